@@ -1,0 +1,123 @@
+"""The interface that the embedded store and an endpoint share."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from kgfuzzy import terms
+from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.store.queries import Parameter, shipped
+from kgfuzzy.terms import Triple
+
+FORMAT = 1
+Row = tuple[Any, ...]  # terms, and None where a variable is unbound
+Functions = Mapping[str, Callable[..., Any]]
+
+
+@dataclass
+class Manifest:
+    """What a dataset holds. It is stored in the `manifest` graph, so it changes together with the data."""
+
+    format: int = FORMAT
+    sources: dict[str, dict[str, Any]] = field(default_factory=dict)
+    prefixes: dict[str, str] = field(default_factory=dict)
+    preparation: dict[str, Any] = field(default_factory=dict)  # the options of the last `prepare`
+    prepared: dict[str, Any] | None = None  # its outcome; None once the data has changed
+
+
+@dataclass
+class Answer:
+    """The result of an ad hoc query: a truth value, triples, or rows under columns."""
+
+    truth: bool | None = None
+    triples: list[Triple] | None = None
+    columns: Sequence[str] = ()
+    rows: Sequence[Row] = ()
+
+
+class Graphs(ABC):
+    """A dataset's named graphs, open for one step. A part is a graph's short name, such as `train`."""
+
+    def __init__(self, dataset: str) -> None:
+        self.dataset = dataset
+
+    def graph(self, part: str) -> str:
+        """The IRI under which this step's queries find the part."""
+        return f"<urn:kgfuzzy:{self.dataset}:{part}>"
+
+    @abstractmethod
+    def select(self, query: str) -> Iterator[Row]:
+        """Every row of a SELECT query whose rows are distinct."""
+
+    @abstractmethod
+    def answer(self, query: str, default: Sequence[str], prefixes: Mapping[str, str], functions: Functions) -> Answer:
+        """Run a user's read-only query. Without FROM, its default graph is the union of the IRIs in `default`."""
+
+    @abstractmethod
+    def add(self, part: str, triples: Iterable[Triple]) -> None: ...
+
+    @abstractmethod
+    def remove(self, part: str, triples: Iterable[Triple]) -> None: ...
+
+    @abstractmethod
+    def clear(self, part: str) -> None: ...
+
+    @abstractmethod
+    def derive(self, part: str, rule: str) -> int:
+        """Add the result of a CONSTRUCT query, which yields no triple that the part has. Returns how many."""
+
+    def bind(self, name: str, **parameters: Parameter) -> str:
+        return shipped(name).bind(self.graph, parameters)
+
+    def rows(self, name: str, **parameters: Parameter) -> Iterator[Row]:
+        """The rows of a shipped query."""
+        return self.select(self.bind(name, **parameters))
+
+    def triples(self, part: str) -> Iterator[Triple]:
+        return self.rows("triples", graph=[part])
+
+    def replace(self, part: str, triples: Iterable[Triple]) -> None:
+        """Make the part hold exactly these triples, writing only the difference."""
+        missing, surplus = set(triples), []
+        for triple in self.triples(part):
+            if triple in missing:
+                missing.remove(triple)
+            else:
+                surplus.append(triple)
+        self.remove(part, surplus)
+        self.add(part, missing)
+
+    def manifest(self) -> Manifest:
+        for _, _, value in list(self.triples("manifest")):
+            stored = json.loads(terms.lexical(value))
+            check_format(stored["format"], f"The dataset '{self.dataset}'")
+            return Manifest(**stored)
+        return Manifest()
+
+    def record(self, manifest: Manifest) -> None:
+        self.clear("manifest")
+        value = terms.literal(json.dumps(asdict(manifest)))
+        self.add("manifest", [(terms.iri("kg:dataset"), terms.iri("kg:manifest"), value)])
+
+
+class Store(ABC):
+    """Opens a dataset's graphs for one step at a time."""
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[Graphs]: ...
+
+    @abstractmethod
+    def writing(self) -> AbstractContextManager[Graphs]:
+        """The step reads its own writes. Others see all of them once the block ends, and none if it fails."""
+
+    @abstractmethod
+    def destroy(self) -> None:
+        """Delete all of the dataset's graphs."""
+
+
+def check_format(found: int, what: str) -> None:
+    if found > FORMAT:
+        raise KgfuzzyError(f"{what} has format version {found}, and this kgfuzzy reads up to {FORMAT}. Upgrade kgfuzzy.")

@@ -1,0 +1,127 @@
+"""The embedded store: one Oxigraph database per dataset. A step writes to a clone and then switches to it."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyoxigraph as ox
+
+from kgfuzzy import terms
+from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.store import files
+from kgfuzzy.store.base import Answer, Functions, Graphs, Row, Store
+from kgfuzzy.store.queries import names_dataset
+from kgfuzzy.terms import Triple
+
+BATCH = 500_000  # triples written at a time, which bounds the loader's memory
+SMALL = 2_000  # a bulk write makes files of its own, which only pays above this many triples
+
+
+class EmbeddedGraphs(Graphs):
+    def __init__(self, dataset: str, database: ox.Store) -> None:
+        super().__init__(dataset)
+        self.database = database
+
+    def select(self, query: str) -> Iterator[Row]:
+        return _rows(self.database.query(query))
+
+    def answer(self, query: str, default: Sequence[str], prefixes: Mapping[str, str], functions: Functions) -> Answer:
+        try:
+            result = self.database.query(
+                query,
+                prefixes=dict(prefixes),
+                default_graph=None if names_dataset(query) else terms.nodes(default),
+                custom_functions={ox.NamedNode(name[1:-1]): function for name, function in functions.items()},
+            )
+            if isinstance(result, ox.QueryBoolean):
+                return Answer(truth=bool(result))
+            if isinstance(result, ox.QueryTriples):
+                return Answer(triples=[(str(s), str(p), terms.text(o)) for s, p, o in result])
+            return Answer(columns=[variable.value for variable in result.variables], rows=list(_rows(result)))
+        except (SyntaxError, RuntimeError) as error:
+            raise KgfuzzyError(f"The query cannot be run: {error}") from None
+
+    def add(self, part: str, triples: Iterable[Triple]) -> None:
+        remaining = iter(triples)
+        while batch := list(islice(remaining, BATCH)):
+            write = self.database.bulk_load if len(batch) > SMALL else self.database.load
+            write(terms.lines(batch), ox.RdfFormat.N_TRIPLES, to_graph=self._node(part), lenient=True)
+
+    def remove(self, part: str, triples: Iterable[Triple]) -> None:
+        graph = self._node(part)
+        for quad in ox.parse(terms.lines(triples), ox.RdfFormat.N_TRIPLES):
+            self.database.remove(ox.Quad(quad.subject, quad.predicate, quad.object, graph))
+
+    def clear(self, part: str) -> None:
+        self.database.remove_graph(self._node(part))
+
+    def derive(self, part: str, rule: str) -> int:
+        result: Any = self.database.query(rule)
+        count = 0
+
+        def counted() -> Iterator[Triple]:
+            nonlocal count
+            for s, p, o in result:
+                count += 1
+                yield str(s), str(p), terms.text(o)
+
+        self.add(part, counted())
+        return count
+
+    def _node(self, part: str) -> ox.NamedNode:
+        return ox.NamedNode(self.graph(part)[1:-1])
+
+
+def _rows(solutions: Any) -> Iterator[Row]:
+    for solution in solutions:
+        yield tuple([None if node is None else terms.text(node) for node in solution])
+
+
+class EmbeddedStore(Store):
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.path = folder, folder / "db"
+
+    @contextmanager
+    def reading(self) -> Iterator[Graphs]:
+        if not self.folder.is_dir():
+            yield EmbeddedGraphs(self.folder.name, ox.Store())  # so that a mistyped path creates nothing
+            return
+        with files.locked(self.folder):
+            exists = files.recovered(self.path).exists()
+            with self._open(ox.Store.read_only(str(self.path)) if exists else ox.Store()) as graphs:
+                yield graphs
+
+    @contextmanager
+    def writing(self) -> Iterator[Graphs]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with files.locked(self.folder), files.replacing(self.path) as draft:
+            if self.path.exists():
+                shutil.copytree(self.path, draft, copy_function=_clone, dirs_exist_ok=True)
+            with self._open(ox.Store(str(draft))) as graphs:
+                yield graphs
+                graphs.database.flush()
+
+    def destroy(self) -> None:
+        with files.locked(self.folder):
+            files.discard(files.recovered(self.path))
+
+    @contextmanager
+    def _open(self, database: ox.Store) -> Iterator[EmbeddedGraphs]:
+        graphs = EmbeddedGraphs(self.folder.name, database)
+        del database
+        try:
+            yield graphs
+        finally:
+            del graphs.database  # Oxigraph closes a database when the last reference to it goes
+
+
+def _clone(source: str, target: str) -> None:
+    """Oxigraph never changes a table file, so a clone shares them where the file system has hard links."""
+    try:
+        (os.link if source.endswith(".sst") else shutil.copy)(source, target)
+    except OSError:
+        shutil.copy(source, target)

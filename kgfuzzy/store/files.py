@@ -1,0 +1,61 @@
+"""A dataset's folder: its lock, and folders in it that are replaced whole or not at all."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from kgfuzzy.progress import warn
+
+
+@contextmanager
+def locked(folder: Path, name: str = "lock") -> Iterator[None]:
+    """Hold a lock in the folder, saying so if that means waiting. It ends with the process, even a killed one."""
+    lock = FileLock(folder / name, is_singleton=True)
+    try:
+        lock.acquire(timeout=0.5)
+    except Timeout:
+        warn(f"Waiting for another kgfuzzy command to finish with {folder} ...")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _beside(folder: Path, role: str) -> Path:
+    return folder.with_name(f".{folder.name}.{role}")
+
+
+def recovered(folder: Path) -> Path:
+    """The folder, put back first if a process died halfway through replacing it. Needs the lock."""
+    if not folder.exists() and _beside(folder, "old").exists():
+        _beside(folder, "old").rename(folder)
+    return folder
+
+
+def discard(folder: Path) -> None:
+    """Delete a folder so that no half of it is ever left under its name. Needs the lock."""
+    trash = _beside(folder, "trash")
+    shutil.rmtree(trash, ignore_errors=True)
+    if folder.exists():
+        shutil.rmtree(folder.rename(trash))
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Yield an empty draft that takes the folder's place if the block ends well. Needs the lock."""
+    draft, old = _beside(recovered(folder), "draft"), _beside(folder, "old")
+    discard(draft)
+    discard(old)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        if folder.exists():
+            folder.rename(old)
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    discard(old)
