@@ -1,0 +1,76 @@
+"""Parses the RDF syntaxes. Parsing is lenient, so that an invalid IRI costs one triple and not the file."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from sys import intern
+from typing import IO
+
+import pyoxigraph as ox
+
+from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.reading import limits, rdfxml, streams
+from kgfuzzy.terms import Triple, text
+
+LINE_FORMATS = (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS)
+SKIP = "Correct that line, or pass --skip-bad-lines."
+
+
+def by_line(path: Path, syntax: ox.RdfFormat, skip_bad_lines: bool) -> tuple[list[Triple], int]:
+    """The triples of an N-Triples or N-Quads file, and the number of lines skipped."""
+    triples: list[Triple] = []
+    skipped = 0
+    with streams.text(path) as stream:
+        for first, block in limits.blocks(stream, path):
+            try:
+                triples += _triples(ox.parse(block, syntax))
+            except SyntaxError:
+                # Line by line, so that an unclosed quote or IRI cannot swallow the lines after it.
+                for number, line in enumerate(block.split("\n"), first):
+                    try:
+                        triples += _triples(ox.parse(line, syntax, lenient=True))
+                    except SyntaxError as error:
+                        if not skip_bad_lines:
+                            raise KgfuzzyError(f"{path}, line {number}: {_cause(error)}. {SKIP}") from None
+                        skipped += 1
+    return triples, skipped
+
+
+def whole(path: Path, syntax: ox.RdfFormat, base: str) -> tuple[list[Triple], dict[str, str]]:
+    """The triples and the prefixes of a file in any other syntax."""
+    if syntax == ox.RdfFormat.RDF_XML:
+        rewriter = rdfxml.Rewriter(path)
+        with streams.binary(path) as raw:
+            triples, _ = _parsed(streams.joined(rewriter.chunks(raw)), path, syntax, base)
+        return triples, rewriter.prefixes
+    with streams.text(path) as stream:
+        chunks = limits.chunks(stream, path, json=syntax == ox.RdfFormat.JSON_LD)
+        return _parsed(streams.joined(chunks), path, syntax, base)
+
+
+def _parsed(stream: IO[bytes], path: Path, syntax: ox.RdfFormat, base: str) -> tuple[list[Triple], dict[str, str]]:
+    parser = ox.parse(stream, syntax, base_iri=base, lenient=True)
+    # N3 puts what a formula quotes, and so does not assert, in a graph of its own.
+    quads = (quad for quad in parser if quad.graph_name == ox.DefaultGraph()) if syntax == ox.RdfFormat.N3 else parser
+    try:
+        return _triples(quads), parser.prefixes
+    except MemoryError:
+        raise limits.too_long(path) from None
+    except SyntaxError as error:
+        where = f"{path}, line {error.lineno}" if error.lineno else path
+        if "remote context" in error.msg:
+            message = "the JSON-LD context is remote and is not fetched. Paste it into the file as @context."
+        elif "unexpected end" in error.msg.lower():
+            message = f"the file is cut short, or its last statement is not closed ({_cause(error)}). Complete it."
+        else:
+            message = f"{_cause(error)}. Correct the file."
+        raise KgfuzzyError(f"{where}: {message}") from None
+
+
+def _triples(quads: Iterable[ox.Quad]) -> list[Triple]:
+    return [(intern(str(q.subject)), intern(str(q.predicate)), intern(text(q.object))) for q in quads]
+
+
+def _cause(error: SyntaxError) -> str:
+    cause = re.sub(r"^Parser error [^:]*: ", "", error.msg)[:200].rstrip(".")
+    return "".join(char if char.isprintable() else " " for char in cause)

@@ -1,0 +1,88 @@
+"""Rewrites XML as plain UTF-8 with its entities expanded.
+
+Oxigraph's parser takes a file that is cut short for a whole one, and knows neither other encodings nor every form of
+entity. Expat does, and it bounds the expansion of entities.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, NoReturn
+from xml.parsers import expat
+from xml.sax.saxutils import escape, quoteattr
+
+from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.reading import limits
+from kgfuzzy.reading.streams import CHUNK
+
+ENTITIES = 1000  # older versions of Expat recurse along a chain of entities
+
+
+class Rewriter:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.pieces: list[str] = []
+        self.prefixes: dict[str, str] = {}
+        self.depth = self.text_size = self.entities = 0
+        self.parser = parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler, parser.EntityDeclHandler = self._text, self._entity
+        parser.ExternalEntityRefHandler = parser.SkippedEntityHandler = self._external
+
+    def chunks(self, stream: IO[bytes]) -> Iterator[str]:
+        chunk = stream.read(CHUNK).lstrip()
+        while chunk:
+            self._feed(chunk)
+            yield "".join(self.pieces)
+            self.pieces.clear()
+            chunk = stream.read(CHUNK)
+        self._feed(b"")
+        yield "".join(self.pieces)
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}, line {self.parser.CurrentLineNumber}"
+
+    def _feed(self, chunk: bytes) -> None:
+        try:
+            self.parser.Parse(chunk, not chunk)
+        except expat.ExpatError as error:
+            cause = expat.ErrorString(error.code)
+            if not chunk:
+                message = "the XML is cut short. Download or export it again."
+            elif "amplification" in cause:
+                message = "XML entities expand to over 100 times the size of the file. Write their text out."
+            else:
+                message = (
+                    f"bad XML: {cause}. Correct that line, and check that the file is in the encoding it declares."
+                )
+            raise KgfuzzyError(f"{self.where}: {message}") from None
+        except (LookupError, ValueError) as error:
+            raise KgfuzzyError(f"{self.path}: {error}. Save it as UTF-8.") from None
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        self.depth += 1
+        if self.depth > limits.DEPTH:
+            raise limits.too_deep(self.where, "XML elements", limits.DEPTH)
+        if self.depth == 1:
+            self.prefixes = {key[6:]: value for key, value in attributes.items() if key.startswith("xmlns")}
+        written = "".join([f" {key}={quoteattr(value)}" for key, value in attributes.items()])
+        self.pieces.append(f"<{name}{written}>")
+
+    def _end(self, name: str) -> None:
+        self.depth, self.text_size = self.depth - 1, 0
+        self.pieces.append(f"</{name}>")
+
+    def _text(self, text: str) -> None:
+        self.text_size += len(text)
+        if self.text_size > limits.TERM_SIZE:
+            raise limits.too_long(self.where)
+        self.pieces.append(escape(text).replace("\r", "&#13;"))
+
+    def _entity(self, *_: object) -> None:
+        self.entities += 1
+        if self.entities > ENTITIES:
+            raise KgfuzzyError(f"{self.where}: over {ENTITIES} XML entities are declared. Write their text out.")
+
+    def _external(self, *_: object) -> NoReturn:
+        raise KgfuzzyError(f"{self.where}: an XML entity is defined outside the file and is not fetched. Inline it.")
