@@ -1,5 +1,6 @@
 """Reads one file into triples that the store can take as they are."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -36,6 +37,7 @@ def read(path: Path, *, scope: str, base: str | None = None, skip_bad_lines: boo
     stated = set(triples)
     stated.difference_update(blank)
     stated.update(blanks.from_file(blank, scope, path))
+    _respell(stated)
     return Document(stated, {name: iri for name, iri in prefixes.items() if _is_valid(f"<{iri}>")}, invalid, skipped)
 
 
@@ -56,7 +58,7 @@ def _parsed(path: Path, base: str, skip_bad_lines: bool) -> tuple[list[Triple], 
 
 
 def _checked(triples: list[Triple], path: Path) -> tuple[list[Triple], list[str]]:
-    """The valid triples as the store spells them, and the text of the others."""
+    """The valid triples, and the text of the others."""
     distinct = set(chain.from_iterable(triples))
     if any(len(term.encode()) > limits.TERM_SIZE for term in distinct if len(term) > limits.TERM_SIZE // 4):
         raise limits.too_long(path)
@@ -64,11 +66,19 @@ def _checked(triples: list[Triple], path: Path) -> tuple[list[Triple], list[str]
         raise limits.too_deep(path, "triple terms", limits.TRIPLE_DEPTH)
     invalid = []
     if bad := {term for term in distinct if not _is_valid(term)}:
+        if runaway := [term for term in bad if re.match(r"<[^<\n]*\n[^<]*<", term)]:
+            raise KgfuzzyError(f"{path}: the IRI {min(runaway).splitlines()[0][:200]!r} is not closed. Add its `>`.")
         invalid = sorted({" ".join(triple) + " ." for triple in triples if not bad.isdisjoint(triple)})
         triples = list(filter(bad.isdisjoint, triples))
-    if respelled := terms.normalised(distinct - bad):
-        triples = [(t[0], t[1], intern(respelled[t[2]])) if t[2] in respelled else t for t in triples]
     return triples, invalid
+
+
+def _respell(triples: set[Triple]) -> None:
+    """Gives literals the store's spelling. The store would rename blank nodes, so there must be none left."""
+    if respelled := terms.normalised({o for _, _, o in triples}):
+        stale = [triple for triple in triples if triple[2] in respelled]
+        triples.difference_update(stale)
+        triples.update((s, p, intern(respelled[o])) for s, p, o in stale)
 
 
 def _is_valid(term: str) -> bool:

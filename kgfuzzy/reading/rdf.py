@@ -9,7 +9,7 @@ from typing import IO
 import pyoxigraph as ox
 
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.reading import limits, rdfxml, streams
+from kgfuzzy.reading import jsonld, limits, rdfxml, streams
 from kgfuzzy.terms import Triple, text
 
 LINE_FORMATS = (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS)
@@ -44,12 +44,15 @@ def whole(path: Path, syntax: ox.RdfFormat, base: str) -> tuple[list[Triple], di
             triples, _ = _parsed(streams.joined(rewriter.chunks(raw)), path, syntax, base)
         return triples, rewriter.prefixes
     with streams.text(path) as stream:
-        chunks = limits.chunks(stream, path, json=syntax == ox.RdfFormat.JSON_LD)
-        return _parsed(streams.joined(chunks), path, syntax, base)
+        if syntax == ox.RdfFormat.JSON_LD:
+            return _parsed(jsonld.checked("".join(limits.chunks(stream, path, json=True)), path), path, syntax, base)
+        return _parsed(streams.joined(limits.chunks(stream, path, json=False)), path, syntax, base)
 
 
-def _parsed(stream: IO[bytes], path: Path, syntax: ox.RdfFormat, base: str) -> tuple[list[Triple], dict[str, str]]:
-    parser = ox.parse(stream, syntax, base_iri=base, lenient=True)
+def _parsed(
+    source: IO[bytes] | str, path: Path, syntax: ox.RdfFormat, base: str
+) -> tuple[list[Triple], dict[str, str]]:
+    parser = ox.parse(source, syntax, base_iri=base, lenient=True)
     # N3 puts what a formula quotes, and so does not assert, in a graph of its own.
     quads = (quad for quad in parser if quad.graph_name == ox.DefaultGraph()) if syntax == ox.RdfFormat.N3 else parser
     try:
@@ -60,6 +63,8 @@ def _parsed(stream: IO[bytes], path: Path, syntax: ox.RdfFormat, base: str) -> t
         where = f"{path}, line {error.lineno}" if error.lineno else path
         if "remote context" in error.msg:
             message = "the JSON-LD context is remote and is not fetched. Paste it into the file as @context."
+        elif "regular RDF" in error.msg:
+            message = f"this N3 goes beyond RDF ({_cause(error)}). Remove its rules and other such statements."
         elif "unexpected end" in error.msg.lower():
             message = f"the file is cut short, or its last statement is not closed ({_cause(error)}). Complete it."
         else:

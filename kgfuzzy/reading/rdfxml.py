@@ -27,7 +27,7 @@ class Rewriter:
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler, parser.EntityDeclHandler = self._text, self._entity
-        parser.ExternalEntityRefHandler = parser.SkippedEntityHandler = self._external
+        parser.ExternalEntityRefHandler = parser.NotStandaloneHandler = self._external
 
     def chunks(self, stream: IO[bytes]) -> Iterator[str]:
         chunk = stream.read(CHUNK).lstrip()
@@ -85,4 +85,4 @@ class Rewriter:
             raise KgfuzzyError(f"{self.where}: over {ENTITIES} XML entities are declared. Write their text out.")
 
     def _external(self, *_: object) -> NoReturn:
-        raise KgfuzzyError(f"{self.where}: an XML entity is defined outside the file and is not fetched. Inline it.")
+        raise KgfuzzyError(f"{self.where}: the XML needs an outside DTD or entity, which is not fetched. Inline it.")

@@ -1,6 +1,7 @@
 """Tells which syntax a file is in, from its first bytes and its extension."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Literal
 
@@ -75,6 +76,11 @@ def detect(path: Path) -> Syntax | None:
         return RdfFormat.N_QUADS
     if re.match(_COMMENTS + rb"(?:<|_:|\[)", start) and re.search(rb"[.}][ \t]*(?:[\r\n]|\Z)", start):
         return RdfFormat.TRIG
-    rows = [row for row in start.splitlines()[:100] if row.strip()]
-    separated = max(sum(row.count(delimiter) >= 2 for row in rows) for delimiter in b"\t;,")
-    return "table" if 2 * separated > len(rows) else None
+    return "table" if _has_columns(start) else None
+
+
+def _has_columns(start: bytes) -> bool:
+    """Whether most of the first rows have the same number of cells, three or more, which prose does not."""
+    rows = [re.sub(rb'"[^"]*"', b"", row) for row in start.splitlines()[:100] if row.strip()]
+    widths = Counter((mark, row.count(mark)) for row in rows for mark in b"\t;," if row.count(mark) >= 2)
+    return 2 * max(widths.values(), default=0) > len(rows)

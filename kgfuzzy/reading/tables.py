@@ -8,6 +8,7 @@ from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from sys import intern
+from unicodedata import normalize
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError
@@ -34,11 +35,10 @@ def cells(path: Path) -> Iterator[tuple[int, list[str]]]:
         delimiter = declared[1] if declared else _delimiter(sample)
         # In TSV, quotes mark a literal, unless they are also around a first cell, which cannot be one.
         bare = delimiter == "\t" and not any(re.match(r'"[^"\t]*"\t', line) for line in sample)
-        quoting = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
         reader = csv.reader(
             (line.rstrip(" \n") + "\n" for line in chain(sample, lines)),
             delimiter=delimiter,
-            quoting=quoting,  # type: ignore[arg-type,unused-ignore]
+            quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
             skipinitialspace=True,
             strict=True,
         )
@@ -49,6 +49,8 @@ def cells(path: Path) -> Iterator[tuple[int, list[str]]]:
                     yield number, trimmed
                 number = reader.line_num + 1
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise limits.too_long(f"{path}, line {number}") from None
             raise KgfuzzyError(
                 f"{path}, line {number}: a quote is misplaced or not closed ({error}). "
                 "Put the whole cell in quotes, and double the quotes inside it."
@@ -66,7 +68,9 @@ def term(cell: str) -> str:
     if typed := re.fullmatch(r'(".*")\^\^(xsd:\w+)', cell):
         return term(f"{typed[1]}^^{terms.iri(typed[2])}")
     prefix, _, local = cell.partition(":")
-    return terms.iri(cell) if prefix in terms.PREFIXES and re.fullmatch(r"[\w.-]+", local) else terms.named(cell)
+    if prefix in terms.PREFIXES and re.fullmatch(r"[\w.-]+", local):
+        return terms.iri(cell)
+    return terms.named(normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " "))  # spellings that look the same
 
 
 def triples(path: Path, skip_bad_lines: bool) -> tuple[list[terms.Triple], int]:
@@ -113,7 +117,7 @@ def _header(rows: list[list[str]]) -> tuple[int, list[str], list[int]]:
     """The index of the first row after the header, the header, and its subject, predicate and object columns."""
     facts = 0
     for index, row in enumerate(rows):
-        names = [re.sub(r"[\W_]|(?<=\w)[ _]?(id|iri|uri|name|entity|node|type)$", "", cell.lower()) for cell in row]
+        names = [re.sub(r"(?<=\w)[ _]?(id|iri|uri|name|entity|node|type)$|[\W_]", "", cell.lower()) for cell in row]
         matches = [[i for i, name in enumerate(names) if re.fullmatch(role, name)] for role in HEADERS]
         if all(matches):
             weak = ("label", "type", "value")
