@@ -1,0 +1,54 @@
+"""Terms that some servers round, respell or refuse, stored under a datatype that they leave alone."""
+
+import re
+
+from kgfuzzy import terms
+
+PREFIX = "<urn:kgfuzzy:verbatim:"
+WHOLE = f"^^{PREFIX}>"  # the literal's text is a whole term
+PROBE = f'"0.123456789012345678"^^{terms.iri("xsd:decimal")}'  # a server that keeps this needs no wrapping
+
+FLOAT = r"-?\d+(\.\d+)?|-?INF"
+DAY, ZONE = r"[1-9]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])", r"(Z|[+-](0\d|1[0-3]):[0-5]\d)?"
+SAFE = {
+    terms.iri(f"xsd:{name}"): re.compile(pattern, re.ASCII)
+    for name, pattern in {
+        "integer": r"-?\d{1,18}",
+        "decimal": r"-?\d{1,18}(\.\d{1,15})?",
+        "double": FLOAT,
+        "float": FLOAT,
+        "boolean": "true|false",
+        "date": DAY + ZONE,
+        "dateTime": DAY + r"T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?" + ZONE,
+        "gYear": r"[1-9]\d{3}",
+        "anyURI": ".*",
+    }.items()
+}
+INTERPRETED = (*terms.BUILT_IN, "<http://www.opengis.net/", "<http://www.openlinksw.com/", PREFIX)
+
+
+def wrapped(term: str) -> str:
+    if terms.is_triple(term) or (terms.is_literal(term) and term.endswith(("--ltr", "--rtl"))):
+        return terms.literal(term) + WHOLE
+    if not is_typed(term):
+        return term
+    body, _, datatype = term.rpartition("^^")
+    if not datatype.startswith(INTERPRETED) or (datatype in SAFE and SAFE[datatype].fullmatch(body[1:-1])):
+        return term
+    return f"{body}^^{PREFIX}{datatype[1:]}"
+
+
+def unwrapped(term: str | None) -> str | None:
+    """The reverse of `wrapped`. It also restores what DATATYPE() gives for a wrapped literal."""
+    if not term or PREFIX not in term:
+        return term
+    if term.endswith(WHOLE):
+        return terms.lexical(term)
+    start = term.rindex("<")
+    return (
+        f"{term[:start]}<{term[start + len(PREFIX) :]}" if term[-1] == ">" and term.startswith(PREFIX, start) else term
+    )
+
+
+def is_typed(term: str) -> bool:
+    return terms.is_literal(term) and term[-1] == ">"
