@@ -18,6 +18,7 @@ PREFIXES = {
 }
 BLANK = "<urn:kgfuzzy:blank:"  # blank nodes become IRIs on the way in, so that queries can name them
 NAME = "<urn:kgfuzzy:name:"  # the bare names of TSV and CSV files
+MEMBER = "<urn:kgfuzzy:member:"  # followed by a predicate: links its subject to each member of its list
 
 
 def iri(prefixed: str) -> str:
@@ -31,6 +32,7 @@ def iris(prefixed: str) -> frozenset[str]:
 
 
 TYPE, SAME_AS, THING, LITERAL = map(iri, ("rdf:type", "owl:sameAs", "owl:Thing", "rdfs:Literal"))
+LABELS = iris("rdfs:label skos:prefLabel")
 BUILT_IN = tuple(f"<{PREFIXES[prefix]}" for prefix in ("rdf", "rdfs", "owl", "xsd"))
 
 
@@ -76,6 +78,10 @@ def lexical(term: str) -> str:
     """The text of a literal."""
     body = term[1 : term.rindex('"')]
     return nodes([term])[0].value if "\\" in body else body
+
+
+def integer(term: str) -> int:
+    return int(lexical(term))
 
 
 def normalised(terms: Iterable[str]) -> dict[str, str]:

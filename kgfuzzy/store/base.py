@@ -120,4 +120,6 @@ class Store(ABC):
 
 def check_format(found: int, what: str) -> None:
     if found > FORMAT:
-        raise KgfuzzyError(f"{what} has format version {found}, and this kgfuzzy reads up to {FORMAT}. Upgrade kgfuzzy.")
+        raise KgfuzzyError(
+            f"{what} has format version {found}, and this kgfuzzy reads up to {FORMAT}. Upgrade kgfuzzy."
+        )

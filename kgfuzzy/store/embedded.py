@@ -97,7 +97,6 @@ class EmbeddedStore(Store):
 
     @contextmanager
     def writing(self) -> Iterator[Graphs]:
-        self.folder.mkdir(parents=True, exist_ok=True)
         with files.locked(self.folder), files.replacing(self.path) as draft:
             if self.path.exists():
                 shutil.copytree(self.path, draft, copy_function=_clone, dirs_exist_ok=True)

@@ -1,5 +1,6 @@
 """A dataset's folder: its lock, and folders in it that are replaced whole or not at all."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,12 +8,21 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from kgfuzzy.errors import UsageError
 from kgfuzzy.progress import warn
+
+
+def valid_name(name: str) -> str:
+    """The name of a dataset or model, which becomes part of paths and IRIs."""
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", name, re.ASCII):
+        raise UsageError(f"'{name}' cannot be a name. Start with a letter or digit, and use only those and . _ -")
+    return name
 
 
 @contextmanager
 def locked(folder: Path, name: str = "lock") -> Iterator[None]:
     """Hold a lock in the folder, saying so if that means waiting. It ends with the process, even a killed one."""
+    folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / name, is_singleton=True)
     try:
         lock.acquire(timeout=0.5)

@@ -63,13 +63,20 @@ class Query:
         used = [prefix for prefix in terms.PREFIXES if f"{prefix}:" in body]
         return "".join(f"PREFIX {p}: <{terms.PREFIXES[p]}>\n" for p in used) + PLACEHOLDER.sub(fill, body)
 
+    def substitute(self, given: Mapping[str, str]) -> str:
+        """For a query that declares no parameters: each `$name` that is given, outside strings and comments."""
+        if unused := {f"${name}" for name in given} - {match[0] for match in TOKEN.finditer(self.text)}:
+            raise UsageError(f"There is no {min(unused)} in {self.name}. Add it, or leave out that --param.")
+        values = {f"${name}": one_term(value) for name, value in given.items()}
+        return TOKEN.sub(lambda match: values.get(match[0], match[0]), self.text)
+
 
 def one_term(value: str) -> str:
     """The value as exactly one SPARQL term, whatever characters it holds."""
     try:
         (node,) = terms.nodes([value])
     except (SyntaxError, ValueError):
-        raise UsageError(f"{value!r} is not one RDF term. Write an <IRI> or a \"literal\".") from None
+        raise UsageError(f'{value!r} is not one RDF term. Write an <IRI> or a "literal".') from None
     # Some servers expand \u escapes before parsing, so an escaped backslash must not be followed by a bare u.
     return re.sub(r"\\\\([uU])?", lambda m: "\\\\" + (f"\\u{ord(m[1]):04X}" if m[1] else ""), terms.text(node))
 

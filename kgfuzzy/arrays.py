@@ -1,0 +1,49 @@
+"""Small numpy routines that several stages share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+Array = np.ndarray[Any, Any]
+
+
+def numbered(rows: Iterable[Sequence[str]], ids: dict[str, int], width: int = 3) -> Array:
+    """The rows with each term replaced by its number in `ids`, which grows by the new terms."""
+    number = ids.setdefault
+    return np.fromiter((number(term, len(ids)) for row in rows for term in row), np.int64).reshape(-1, width)
+
+
+def find(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """Where each wanted value stands in the sorted keys, and whether it is there."""
+    if not len(keys):
+        return np.zeros(np.shape(wanted), np.int64), np.zeros(np.shape(wanted), bool)
+    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return at, keys[at] == wanted
+
+
+def lookup(keys: Array, values: Array, wanted: Array) -> Array:
+    """The value under each wanted key, or zero."""
+    at, found = find(keys, wanted)
+    return values[at] * found if len(keys) else np.zeros(np.shape(wanted), values.dtype)
+
+
+def spans(starts: Array, lengths: Array) -> tuple[Array, Array]:
+    """For ranges laid end to end: the range that each element belongs to, and its position."""
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    return owner, np.arange(len(owner)) + (starts - np.cumsum(lengths) + lengths)[owner]
+
+
+def ranks_within(groups: Array, values: Array) -> Array:
+    """Each element's rank in its group, from 0 for the highest value."""
+    order = np.lexsort((-values, groups))
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+def mixed(codes: Array) -> Array:
+    """Scramble 64-bit codes, with the constants of SplitMix64."""
+    codes = (codes ^ (codes >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    codes = (codes ^ (codes >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return codes ^ (codes >> np.uint64(31))

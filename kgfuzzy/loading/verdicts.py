@@ -1,0 +1,50 @@
+"""A curator's verdicts. Accepted triples are a source of their own, and rejected ones a graph beside the sources."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from kgfuzzy import terms
+from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.loading.sources import ACCEPTED, Sources
+from kgfuzzy.reading import Document, tables
+from kgfuzzy.terms import Triple
+
+COLUMNS = ("subject", "predicate", "object", "verdict")
+VERDICTS = {"accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject", "undo": "undo"}
+
+
+def read(path: Path, resolve: Callable[[str], str]) -> dict[Triple, str]:
+    """The filled-in rows of a CSV file. Rows above the header and columns with other names are passed over."""
+    rows = iter(tables.cells(path))
+    headers = ([cell.strip().lower() for cell in cells] for _, cells in rows)
+    header = next((cells for cells in headers if set(COLUMNS) <= set(cells)), None)
+    if header is None:
+        raise KgfuzzyError(f"{path} has no header row with the columns {', '.join(COLUMNS)}. Add one.")
+    verdicts: dict[Triple, str] = {}
+    for line, cells in rows:
+        row = dict(zip(header, map(str.strip, cells)))
+        if not (word := row.get("verdict", "").lower()):
+            continue
+        try:
+            if word not in VERDICTS:
+                raise KgfuzzyError(f"'{word}' is no verdict. Write accept, reject or undo, or leave the cell empty.")
+            s, p, o = (resolve(row.get(column, "")) for column in COLUMNS[:3])
+            if terms.is_literal(s) or terms.is_literal(p):
+                raise KgfuzzyError("a subject or predicate cannot be a literal. Check the order of the columns.")
+            if verdicts.setdefault((s, p, o), VERDICTS[word]) != VERDICTS[word]:
+                raise KgfuzzyError("an earlier row gives this fact another verdict. Keep one of them.")
+        except KgfuzzyError as error:
+            raise KgfuzzyError(f"{path}, line {line}: {error}") from None
+    return verdicts
+
+
+def record(sources: Sources, verdicts: Mapping[Triple, str]) -> None:
+    """Each verdict replaces any earlier one on its triple."""
+
+    def updated(before: set[Triple], verdict: str) -> set[Triple]:
+        return (before - verdicts.keys()) | {triple for triple, given in verdicts.items() if given == verdict}
+
+    rejected = set(sources.graphs.triples("rejected"))
+    sources.changed |= updated(rejected, "reject") != rejected
+    sources.graphs.replace("rejected", updated(rejected, "reject"))
+    sources.state(ACCEPTED, Document(updated(sources.triples(ACCEPTED), "accept"), {}, [], 0), ACCEPTED)

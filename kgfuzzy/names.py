@@ -1,0 +1,122 @@
+"""Terms as people read and type them: labels, prefixed names, and the way back."""
+
+import difflib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from urllib.parse import unquote
+
+from kgfuzzy import terms
+from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.terms import BLANK, MEMBER, NAME, Triple
+
+NAMING = ("label", "preflabel", "name", "title")  # the local names of predicates that label, best first
+LOCAL = re.compile(r"[^#/:]*(?=>$)")
+
+
+def local(term: str) -> str:
+    """A literal's text, or the last part of an IRI."""
+    if terms.is_literal(term):
+        return terms.lexical(term)
+    return unquote(match[0]) if (match := LOCAL.search(term)) else term
+
+
+def label_rank(predicate: str) -> int | None:
+    name = local(predicate).lower()
+    return NAMING.index(name) if name in NAMING else None
+
+
+def labels_from(triples: Iterable[Triple]) -> dict[str, str]:
+    """Each subject's best label: by predicate, then English or untagged before other languages."""
+    ranks: dict[str, int | None] = {}
+    best: dict[str, tuple[int, bool, str]] = {}
+    for s, p, o in triples:
+        rank = ranks[p] if p in ranks else ranks.setdefault(p, label_rank(p))
+        if rank is not None and terms.is_literal(o) and (text := " ".join(terms.lexical(o).split())):
+            tag = o[o.rindex('"') + 1 :]
+            option = rank, tag.startswith("@") and not tag.startswith("@en"), text
+            best[s] = min(best.get(s, option), option)
+    return {s: option[2] for s, option in sorted(best.items())}
+
+
+def more_prefixes(prefixes: Mapping[str, str], vocabulary: Iterable[str]) -> dict[str, str]:
+    """Prefixes for the namespaces of predicates and classes that have none, as in N-Triples files."""
+    found = dict(terms.PREFIXES) | dict(prefixes)
+    spaces = Counter(LOCAL.sub("", term)[1:-1] for term in vocabulary if term.startswith("<http"))
+    for space, _ in sorted(spaces.items(), key=lambda item: (-item[1], item[0]))[:20]:
+        words = re.findall(r"[a-z][a-z0-9]+", re.sub(r"\.[a-z]+/$", "", space.lower()))
+        if space not in found.values() and words[-1] not in found:
+            found[words[-1]] = space
+    return {prefix: space for prefix, space in found.items() if terms.PREFIXES.get(prefix) != space}
+
+
+class Names:
+    def __init__(self, prefixes: Mapping[str, str], labels: Mapping[str, str] | None = None) -> None:
+        self.prefixes, self.labels = dict(terms.PREFIXES) | dict(prefixes), labels or {}
+        self._longest_first = sorted(self.prefixes.items(), key=lambda item: (-len(item[1]), not item[0]))
+
+    def short(self, term: str) -> str:
+        """A prefixed name, a number, or a quoted text."""
+        if terms.is_literal(term):
+            plain = terms.datatype(term) in terms.iris("xsd:string rdf:langString")
+            return term if plain else terms.lexical(term)
+        if term.startswith(NAME):
+            return local(term)
+        if term.startswith(BLANK):
+            return f"_:{local(term)[:8]}"
+        if term.startswith(MEMBER):
+            return f"{self.short(f'<{unquote(term[len(MEMBER) : -1])}>')}/member"
+        for prefix, space in self._longest_first:
+            if term.startswith(space, 1) and len(term) > len(space) + 2:
+                return f"{prefix}:{term[len(space) + 1 : -1]}"
+        return term
+
+    def show(self, term: str) -> str:
+        """The label, if no other term has it."""
+        label = self.labels.get(term)
+        if label is None:
+            return self.short(term)
+        return label if len(self._labelled[label.casefold()]) == 1 else f"{label} ({local(term)})"
+
+    def parse(self, text: str) -> str | None:
+        """The term that the text spells as N-Triples, a prefixed name or a bare IRI."""
+        prefix, colon, rest = text.partition(":")
+        if not text.startswith(("<", '"')):
+            text = f"<{self.prefixes[prefix]}{rest}>" if colon and prefix in self.prefixes else f"<{text}>"
+        elif (typed := re.fullmatch(r'(".*"\^\^)([\w-]*):(\w+)', text, re.DOTALL)) and typed[2] in self.prefixes:
+            text = f"{typed[1]}<{self.prefixes[typed[2]]}{typed[3]}>"
+        try:
+            (term,) = map(terms.text, terms.nodes([text]))
+        except (SyntaxError, ValueError):
+            return None
+        return terms.normalised([term]).get(term, term)
+
+    def resolve(self, text: str, known: Collection[str], what: str) -> str:
+        """The one known term that the text means, also by its label or the last part of its IRI."""
+        text = text.strip()
+        for exact in (self.parse(text), terms.named(text)):
+            if exact is not None and exact in known:
+                return exact
+        matches = [term for term in self._labelled.get(text.casefold(), ()) if term in known]
+        if not matches:
+            alike = [term for term in known if text in (local(term), self.show(term))]
+            matches = [term for term in alike if not terms.is_literal(term)] or alike
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            choices = ", ".join(term if terms.is_literal(term) else self.short(term) for term in sorted(matches)[:5])
+            raise KgfuzzyError(f"'{text}' could mean {len(matches)} terms. Give one of them, such as: {choices}.")
+        spellings = {name.casefold(): term for term in known for name in (local(term), self.labels.get(term)) if name}
+        wanted = local(self.parse(text) or terms.named(text)).casefold()
+        near = difflib.get_close_matches(wanted, spellings, 3) or [name for name in spellings if wanted in name][:3]
+        shown = ", ".join(dict.fromkeys(self.show(spellings[name]) for name in near))
+        hint = f"Did you mean: {shown}?" if near else "Give an IRI, a prefixed name or a label from the loaded files."
+        raise KgfuzzyError(f"The graph has no {what} '{text}'. {hint}")
+
+    @cached_property
+    def _labelled(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for term, label in self.labels.items():
+            found[label.casefold()].append(term)
+        return found

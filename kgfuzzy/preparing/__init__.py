@@ -1,0 +1,158 @@
+"""Preparing: curate the facts, split them, and compute the closure and each entity's kind."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from kgfuzzy import terms
+from kgfuzzy.loading.sources import ASIDE, SPLIT, STATED, Sources, forget, write
+from kgfuzzy.preparing import curation
+from kgfuzzy.preparing.closure import saturate
+from kgfuzzy.preparing.schema import Schema, is_named
+from kgfuzzy.preparing.split import TEST, VALID, Split
+from kgfuzzy.progress import bar
+from kgfuzzy.settings import Preparation
+from kgfuzzy.statistics import relations as sizes
+from kgfuzzy.store.base import Graphs
+from kgfuzzy.terms import BLANK, Triple, iri
+
+UNUSED = ("aside:annotation", "aside:link", "aside:ignored", "aside:rejected")  # stated, but feeding no rule
+
+
+def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
+    """Rewrite the dataset's parts from its sources. Returns the outcome that the manifest keeps."""
+    graphs, manifest = sources.graphs, sources.manifest
+    with bar("Preparing") as advance:
+        advance(detail="curating")
+        parts = sources.parts()
+        fingerprint = _fingerprint(parts | {"rejected": set(graphs.triples("rejected"))}, sources, options)
+        sources.held.clear()
+        given = bool(parts["valid"] or parts["test"])
+        for part in SPLIT:
+            curation.set_aside(parts, "ignored", {fact for fact in parts[part] if fact[1] in options.ignore}, part)
+        curation.set_aside(parts, "ignored", {t for t in parts["identity"] if t[1] in options.ignore}, "identity")
+        aliases = {}
+        if not given:
+            curation.flatten_lists(parts)
+            aliases = curation.merge_aliases(parts)
+        forget(graphs, manifest)
+        write(graphs, parts, STATED)
+        schema = Schema(parts["schema"], {c for _, _, c in parts["types"]})
+        graphs.add("axioms", schema.tables)
+
+        advance(detail="finding duplicate relations")
+        relations = sizes.relations(graphs, SPLIT)
+        present = {relation.predicate for relation in relations}
+        duplicates = sizes.twins(sizes.overlaps(graphs, SPLIT, relations))
+        declared = sorted(twin for twin in schema.twins if present.issuperset(twin[:2]))
+        dropped: set[str] = set()
+        if options.curation == "paper" and not given:
+            dropped = curation.dropped(relations, [*duplicates, *schema.inverses])
+            _move(graphs, parts, {fact for fact in parts["train"] if fact[1] in dropped}, "train", "aside:dropped")
+        kept = [relation for relation in relations if relation.predicate not in dropped]
+        roles = curation.roles(kept, options.only, all_targets=given or options.curation == "paper")
+
+        advance(detail="splitting")
+        split, grouped = None, options.curation == "grouped"
+        if parts["train"] and not parts["valid"]:
+            targets = [p for p, role in roles.items() if role == "target"]
+            typed = {aliases.get(s, s) for s, _, c in parts["types"] if is_named(c)}
+            twins = (duplicates, declared) if grouped else ([], [])
+            split = Split(parts["train"], targets, *twins, typed, options.seed, with_test=not given)
+            _move(graphs, parts, split.part(VALID), "train", "valid")
+            _move(graphs, parts, split.part(TEST), "train", "test")
+
+        advance(detail="computing the closure")
+        _close(graphs, schema, parts, split if grouped and not given else None)
+
+    outcome = {
+        "fingerprint": fingerprint,
+        "given": given,
+        "sizes": {part: len(parts.get(part, ())) for part in STATED},
+        "roles": roles | dict.fromkeys(dropped, "dropped") | dict.fromkeys(options.ignore, "ignored"),
+        "duplicates": duplicates,
+        "declared": declared,
+    }
+    graphs.replace("aliases", [(alias, terms.SAME_AS, name) for alias, name in aliases.items()])
+    manifest.preparation, manifest.prepared = asdict(options), outcome
+    graphs.record(manifest)
+    return outcome
+
+
+def _move(graphs: Graphs, parts: curation.Parts, triples: set[Triple], source: str, target: str) -> None:
+    graphs.remove(source, triples)
+    graphs.add(target, triples)
+    parts[source] -= triples
+    parts.setdefault(target, set()).update(triples)
+
+
+def _close(graphs: Graphs, schema: Schema, parts: curation.Parts, split: Split | None) -> None:
+    """Write the closure of train and that of everything. With `split`, train takes back the facts that it entails."""
+    size = sum(map(len, parts.values()))
+
+    def filled(*names: str) -> list[str]:
+        return [name for name in names if parts.get(name) and name not in UNUSED]
+
+    while True:
+        saturate(graphs, schema, filled("types", "identity", "train"), "inferred:train", size)
+        entailed = set(graphs.rows("common")) if split else set()
+        if not split or not entailed:
+            break
+        moved = split.give_back(entailed)
+        graphs.remove("inferred:train", entailed)
+        for part in ("valid", "test"):
+            _move(graphs, parts, moved & parts[part], part, "train")
+        if moved == entailed:
+            break
+    _write_kinds(graphs, schema, parts, "inferred:train", "kinds:train")
+
+    saturate(graphs, schema, filled("types", "identity", *SPLIT, *ASIDE), "inferred", size)
+    graphs.remove("inferred", list(graphs.rows("scaffolding")))
+    graphs.remove("inferred", list(graphs.rows("common", graphs=["schema", *UNUSED], other=["inferred"])))
+    _write_kinds(graphs, schema, parts, "inferred", "kinds")
+    graphs.add("inferred", [t for t in schema.inferred if not t[0].startswith(BLANK) and not t[2].startswith(BLANK)])
+
+
+def _write_kinds(graphs: Graphs, schema: Schema, parts: curation.Parts, closure: str, part: str) -> None:
+    """Give each typed individual one kind: its set of named classes, and which of them follow from stated ones.
+
+    Statistics that join on the kind cost one row per fact, however many classes an individual has.
+    """
+    stated, inferred = defaultdict(list), defaultdict(list)
+    for entity, _, c in parts["types"]:
+        stated[entity].append(c)
+    for entity, c in graphs.rows("types", graphs=[closure]):
+        inferred[entity].append(c)
+    members = defaultdict(list)
+    for entity in stated.keys() | inferred.keys():
+        members[frozenset(stated.get(entity, ())), frozenset(inferred.get(entity, ()))].append(entity)
+    datatypes = {terms.datatype(o) for name in SPLIT for _, _, o in parts[name] if terms.is_literal(o)}
+    described = {(d, iri(how), c) for d in datatypes for c in (d, terms.LITERAL) for how in ("kg:class", "kg:stated")}
+    assigned: list[Triple] = []
+    has_kind = iri("kg:kind")
+    for (own, others), entities in members.items():
+        classes = sorted(filter(is_named, own | others))
+        implied = sorted({d for c in own for d in schema.implied(c) if is_named(d)})
+        if classes:
+            kind = f"<urn:kgfuzzy:kind:{_digest([*classes, '', *implied])[:16]}>"
+            described |= {(kind, iri("kg:class"), c) for c in classes} | {(kind, iri("kg:stated"), c) for c in implied}
+            assigned += [(entity, has_kind, kind) for entity in entities]
+    graphs.add(part, [*described, *assigned])
+
+
+def _digest(texts: Sequence[str]) -> str:
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()
+
+
+def _fingerprint(parts: curation.Parts, sources: Sources, options: Preparation) -> str:
+    """Equal for equal data and options, in whatever order the triples came."""
+    parts = parts | {"accepted": sources.triples("accepted")}
+    sums = {
+        name: sum(
+            int.from_bytes(hashlib.md5(" ".join(triple).encode(), usedforsecurity=False).digest()) for triple in triples
+        )
+        for name, triples in sorted(parts.items())
+    }
+    return _digest([str(sums), str(options)])[:16]

@@ -1,0 +1,31 @@
+"""Every setting, declared once. A recipe is one value of `Settings`."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from kgfuzzy.errors import UsageError
+
+CURATIONS = ("grouped", "paper", "none")
+
+
+def choose(option: str, value: str, choices: Any) -> None:
+    if value not in choices:
+        raise UsageError(f"--{option} cannot be '{value}'. Choose one of: {', '.join(choices)}.")
+
+
+def require(condition: bool, option: str, value: Any, allowed: str) -> None:
+    if not condition:
+        raise UsageError(f"--{option.replace('_', '-')} cannot be {value}. It must be {allowed}.")
+
+
+@dataclass(frozen=True)
+class Preparation:
+    curation: str = "grouped"
+    seed: int = 0
+    only: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        choose("curation", self.curation, CURATIONS)
+        for name in ("only", "ignore"):
+            object.__setattr__(self, name, tuple(sorted(set(getattr(self, name)))))

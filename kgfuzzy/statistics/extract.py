@@ -1,0 +1,157 @@
+"""Runs the statistics queries on a prepared dataset and turns their rows into a `Graph`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from kgfuzzy import terms
+from kgfuzzy.arrays import Array, numbered
+from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.loading.sources import ACCEPTED, SPLIT, part
+from kgfuzzy.names import label_rank, labels_from
+from kgfuzzy.progress import bar
+from kgfuzzy.statistics.graph import Constraint, Counts, Graph
+from kgfuzzy.statistics.relations import relations
+from kgfuzzy.store.base import Graphs, Manifest
+from kgfuzzy.terms import BLANK, integer, iri
+
+UNTYPED = iri("kg:untyped")
+OBJECT = terms.literal("object")
+
+
+def extract(graphs: Graphs, manifest: Manifest) -> Graph:
+    prepared: Any = manifest.prepared
+    with bar("Reading statistics"):
+        seen: dict[str, int] = {}
+        parts = [numbered(graphs.triples(name), seen) for name in SPLIT]
+        aliases = {alias: name for alias, _, name in graphs.triples("aliases")}
+        kinds = dict(graphs.rows("kinds", kinds=["kinds:train"]))
+        typed = [seen.setdefault(entity, len(seen)) for entity in kinds if entity not in aliases]
+        spelled = np.array(list(seen), object)
+        is_literal = np.array([terms.is_literal(term) for term in seen], bool)
+
+        # Train's predicates come first, so that the held-out facts cannot change their numbers.
+        first = sorted(spelled[np.unique(parts[0][:, 1])])
+        predicates = first + sorted(set(spelled[np.unique(np.concatenate(parts)[:, 1])]) - set(first))
+        describing = [seen[p] for p in predicates if prepared["roles"][p] == "description"]
+        apart = [np.isin(facts[:, 1], describing) & is_literal[facts[:, 2]] for facts in parts]
+        descriptions = np.concatenate([facts[mask] for facts, mask in zip(parts, apart)])
+        parts = [facts[~mask] for facts, mask in zip(parts, apart)]
+
+        is_entity, is_value = np.zeros((2, len(seen)), bool)
+        is_entity[np.concatenate(parts)[:, ::2]] = is_entity[descriptions[:, 0]] = is_entity[typed] = True
+        is_value[descriptions[:, 2]] = True
+        entities = sorted(spelled[is_entity])
+        if 2 * len(predicates) * len(entities) ** 2 >= 2**63:
+            raise KgfuzzyError(
+                "The graph is past the limit of 2^62 for predicates x entities x entities. Use --ignore."
+            )
+        names = entities + sorted(spelled[is_value & ~is_entity])
+        term_ids, predicate_ids = np.zeros((2, len(seen)), np.int64)
+        term_ids[[seen[term] for term in names]] = np.arange(len(names))
+        predicate_ids[[seen[p] for p in predicates]] = np.arange(len(predicates))
+
+        def renumbered(facts: Array) -> Array:
+            return _sorted(np.stack([term_ids[facts[:, 0]], predicate_ids[facts[:, 1]], term_ids[facts[:, 2]]], 1))
+
+        train, valid, test, descriptions = map(renumbered, (*parts, descriptions))
+        hierarchy = [pair for pair in graphs.rows("hierarchy") if not any(c.startswith(BLANK) for c in pair)]
+        rules = constraints(graphs)
+        classes = sorted({c for _, _, c in graphs.rows("kind-classes")} | {c for pair in hierarchy for c in pair})
+        index = {term: i for i, term in enumerate(predicates)}
+        class_ids = {c: i for i, c in enumerate(classes)}
+        twins = [
+            (p, q, flipped)
+            for p, q, flipped in prepared["duplicates"] + prepared["declared"]
+            if p in index and q in index
+        ]
+        everything = np.concatenate([train, valid, test, descriptions])
+        naming = everything[np.isin(everything[:, 1], [i for p, i in index.items() if label_rank(p) is not None])]
+        graph = Graph(
+            terms=names,
+            entities=len(entities),
+            predicates=predicates,
+            classes=classes,
+            train=train,
+            valid=valid,
+            test=test,
+            descriptions=descriptions,
+            inferred=train[:0],
+            accepted=sorted(map(list, graphs.triples(part(ACCEPTED)))),
+            rejected=sorted(map(list, graphs.triples("rejected"))),
+            deletions=sorted(map(list, graphs.triples("aside:rejected"))),
+            targets=np.array([prepared["roles"][p] == "target" for p in predicates], bool),
+            twins=_table(((index[p], index[q], flipped) for p, q, flipped in twins), 3),
+            hierarchy=_table(((class_ids[c], class_ids[d]) for c, d in hierarchy), 2),
+            rules=[list(rule) for rule in rules],
+            labels=labels_from(
+                [*graphs.triples("schema"), *((names[s], predicates[p], names[o]) for s, p, o in naming)]
+            ),
+            aliases=aliases,
+            prefixes=manifest.prefixes,
+            given=prepared["given"],
+            fingerprint=prepared["fingerprint"],
+            trained=_counts(graphs, ["train"], "kinds:train", entities, index, class_ids),
+            complete=_counts(graphs, SPLIT, "kinds", entities, index, class_ids),
+        )
+        graph.inferred = _sorted(graph.numbers(graphs.rows("inferred-facts")))
+    return graph
+
+
+def constraints(graphs: Graphs) -> list[Constraint]:
+    options = defaultdict(list)
+    for kind, predicate, restricted, filler, option, limit in graphs.rows("constraints"):
+        if limit is None or terms.lexical(limit).isdecimal():
+            key = terms.lexical(kind), predicate, restricted, filler or option, limit and integer(limit)
+            options[key] += [option] if option else []
+    found = {(*key[:3], tuple(sorted(values)), key[4]) for key, values in options.items()}
+    return [Constraint(kind, p, c, list(values), limit) for kind, p, c, values, limit in sorted(found, key=str)]
+
+
+def _counts(
+    graphs: Graphs,
+    facts: Sequence[str],
+    kinds: str,
+    entities: list[str],
+    index: dict[str, int],
+    classes: dict[str, int],
+) -> Counts:
+    kind_of = dict(graphs.rows("kinds", kinds=[kinds]))
+    names = [terms.datatype(e) if terms.is_literal(e) else kind_of.get(e, UNTYPED) for e in entities]
+    ids = {name: i for i, name in enumerate(sorted(set(names)))}
+    members = [row for row in graphs.rows("kind-classes", kinds=[kinds]) if row[0] in ids]
+
+    def having(how: str) -> Array:
+        return _table(((ids[kind], classes[c]) for kind, given, c in members if given == iri(how)), 2)
+
+    def row(predicate: str, side: str) -> int:
+        return 2 * index[predicate] + (side != OBJECT)
+
+    sizes = np.zeros((len(index), 2, 2), np.int64)
+    for relation in relations(graphs, facts):
+        sizes[index[relation.predicate]] = [[relation.facts, relation.objects], [relation.facts, relation.subjects]]
+    support, degrees, pairs = (
+        list(graphs.rows(name, graphs=facts, kinds=[kinds])) for name in ("support", "cardinality", "kind-pairs")
+    )
+    return Counts(
+        kind=np.array([ids[name] for name in names], np.int64),
+        classes=having("kg:class"),
+        stated=having("kg:stated"),
+        sizes=sizes.reshape(-1, 2),
+        support=_table(((row(p, side), classes[c], integer(n)) for p, side, c, n in support), 3),
+        cardinality=_table(
+            ((row(p, side), ids[k], integer(d), integer(n)) for p, side, k, d, n in degrees if k in ids), 4
+        ),
+        pairs=_table(((index[p], ids[a], ids[b], integer(n)) for p, a, b, n in pairs if a in ids and b in ids), 4),
+    )
+
+
+def _table(rows: Iterable[Sequence[int]], width: int) -> Array:
+    return _sorted(np.array(list(rows), np.int64).reshape(-1, width))
+
+
+def _sorted(table: Array) -> Array:
+    """A store returns rows in any order, and nothing downstream may depend on it."""
+    return table[np.lexsort(table.T[::-1])]

@@ -1,0 +1,52 @@
+"""The statistics that need no closure: the size of each relation, and which relations repeat each other."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from kgfuzzy.store.base import Graphs
+from kgfuzzy.terms import MEMBER, integer, lexical
+
+THRESHOLD = 0.75  # section 5.2
+Twin = tuple[str, str, bool]  # two predicates, and whether the second holds the first's pairs reversed
+
+
+class Relation(NamedTuple):
+    predicate: str
+    facts: int
+    subjects: int
+    objects: int
+    literals: int
+
+    @property
+    def bernoulli(self) -> float:
+        """The chance of replacing the subject: tph / (tph + hpt)."""
+        return self.objects / (self.subjects + self.objects)
+
+
+class Overlap(NamedTuple):
+    predicate: str
+    other: str
+    reverse: bool
+    shared: int
+    share: float
+    other_share: float
+
+
+def relations(graphs: Graphs, scope: Sequence[str]) -> list[Relation]:
+    return sorted(Relation(p, *map(integer, counts)) for p, *counts in graphs.rows("relations", graphs=scope))
+
+
+def overlaps(graphs: Graphs, scope: Sequence[str], sizes: Iterable[Relation]) -> list[Overlap]:
+    """The pairs of relations that share over 0.75 of both. A list's members need only restate that much of theirs."""
+    facts = {relation.predicate: relation.facts for relation in sizes}
+    found = []
+    for p, q, direction, count in graphs.rows("overlaps", graphs=scope):
+        shared = integer(count)
+        above = {r: shared / facts[r] > THRESHOLD for r in (p, q)}
+        if p <= q and (all(above.values()) or any(above[r] and r.startswith(MEMBER) for r in above)):
+            found.append(Overlap(p, q, lexical(direction) == "reverse", shared, shared / facts[p], shared / facts[q]))
+    return sorted(found)
+
+
+def twins(found: Iterable[Overlap]) -> list[Twin]:
+    return [overlap[:3] for overlap in found]
