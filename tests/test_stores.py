@@ -172,6 +172,8 @@ def test_more_rows_than_the_cap(store):
         graphs.add("train", triples)
         rule = f"CONSTRUCT {{ ?s {Q} ?o }} FROM {graphs.graph('train')} WHERE {{ ?s ?p ?o }}"
         assert graphs.derive("inferred", rule) == len(triples)
+        fresh = rule.replace("?s ?p ?o", f"{{ SELECT DISTINCT ?s ?o {{ ?s ?p ?o }} }} MINUS {{ ?s {Q} ?o }}")
+        assert graphs.derive("fresh", fresh) == len(triples)
     assert set(answer(store, "CONSTRUCT { ?s ex:p ?o } { ?s ex:q ?o }", ["inferred"]).triples) == triples
     assert sorted(answer(store, "SELECT ?o { ?s ?p ?o }").rows) == sorted((o,) for _, _, o in triples)
     ordered = answer(store, "SELECT ?s ?o { ?s ?p ?o } ORDER BY DESC(?o) ?s").rows
@@ -292,9 +294,10 @@ def test_a_step_killed_after_any_request_is_whole_or_absent(server, tmp_path):
         assert all(
             name.startswith(f"{store.dataset}:") for name in re.findall(r"(?:GRAPH|TO) <urn:kgfuzzy:(\S+)", text)
         )
-        update(text)
+        done = update(text)
         if next(sent) == moment:
             raise Killed
+        return done
 
     while True:
         moment = len(outcomes)
@@ -311,6 +314,16 @@ def test_a_step_killed_after_any_request_is_whole_or_absent(server, tmp_path):
             assert found == {part: read(store, part) for part in old}
             outcomes.append([old, new].index(found))
     assert outcomes == sorted(outcomes) and set(outcomes) == {0, 1} and moment > 10
+
+
+def test_an_update_swallowed_by_a_login_page_fails_the_step(server, tmp_path):
+    store = opened(server, tmp_path)
+    send = store.client.transport.send
+    store.client.transport.send = lambda text, **how: (
+        b"<html>" if how.get("update") and P in text else send(text, **how)
+    )
+    with pytest.raises(KgfuzzyError, match="HTML page"):
+        write(store, train=FACTS)
 
 
 def test_of_two_writers_with_their_own_folders_the_first_is_refused(server, tmp_path):

@@ -20,9 +20,17 @@ STAND_IN = "<urn:kgfuzzy:label:"  # VALUES cannot hold blank nodes
 DEPTH = 32  # of blank nodes that DESCRIBE follows
 
 
+def _template(query: Outline) -> str:
+    return first_group(query.head + query.body)  # CONSTRUCT WHERE takes its pattern
+
+
+def solutions(query: Outline) -> str:
+    """The SELECT whose rows fill the template of a CONSTRUCT."""
+    return str(replace(query, form="SELECT", head=" ".join(variables(_template(query))) or "(1 AS ?kgfuzzy_one)"))
+
+
 def construct(query: Outline, select: Select) -> list[Triple]:
-    template = first_group(query.head) if "{" in query.head else first_group(query.body)
-    table = select(str(replace(query, form="SELECT", head=" ".join(variables(template)) or "(1 AS ?kgfuzzy_one)")))
+    template, table = _template(query), select(solutions(query))
 
     def value(term: str | None) -> str:
         return "UNDEF" if term is None else f"{STAND_IN}{term[2:]}>" if term.startswith("_:") else term

@@ -24,9 +24,9 @@ class Client:
         self.transport = Transport(url, update_url, timeout, variables)
         self.name = shown(url)
 
-    def update(self, text: str) -> None:
-        """Run an update that is safe to repeat."""
-        self.transport.send(text, update=True)
+    def update(self, text: str) -> bool:
+        """Run an update that is safe to repeat. False if the answer was markup, which may report success or not."""
+        return not self.transport.send(text, update=True).lstrip().startswith(b"<")
 
     def ask(self, query: str) -> bool:
         truth = self._fetch(str(outline(query))).truth

@@ -16,10 +16,15 @@ from kgfuzzy.store.journal import Journal
 from kgfuzzy.store.outline import outline
 from kgfuzzy.store.queries import TOKEN, keywords, one_term, shipped
 from kgfuzzy.store.results import Table, respelled
+from kgfuzzy.store.transport import Rejected
 from kgfuzzy.terms import Triple
 
 BATCH, BATCH_TEXT = 1_000, 500_000  # triples and characters in one update; Virtuoso's parser gives up near 5,000
-TYPED = re.compile(rf'(?P<typed>"(?:[^"\\\n]|\\.)*"\^\^<[^<>\s]*>) | {TOKEN.pattern}', TOKEN.flags)
+TYPED = re.compile(
+    rf"""(?P<typed>"(?:[^"\\\n]|\\.)*"\^\^<[^<>\s]*>) | (?i:DATATYPE)\s*\(\s*(?P<variable>[?$]\w+)\s*\)
+    | {TOKEN.pattern}""",
+    TOKEN.flags,
+)
 
 
 class EndpointGraphs(Graphs):
@@ -78,10 +83,17 @@ class EndpointGraphs(Graphs):
             self._writable(part, keep=False)
 
     def derive(self, part: str, rule: str) -> int:
-        graph, parts = self._writable(part), outline(self._as_stored(rule))
+        parts = outline(self._as_stored(rule))
+        if not (expected := self.client.count(answers.solutions(parts))):
+            return 0
+        graph, using = self._writable(part), re.sub(r"(?i)(?<!\S)FROM(?=\s)", "USING", parts.dataset)
         before = self.journal.size(graph)
-        using = re.sub(r"(?i)(?<!\S)FROM(?=\s)", "USING", parts.dataset)
-        self.client.update(f"{parts.prologue}INSERT {{ GRAPH {graph} {parts.head} }}\n{using}\n{parts.body}")
+        with suppress(Rejected):
+            self.client.update(f"{parts.prologue}INSERT {{ GRAPH {graph} {parts.head} }}\n{using}\n{parts.body}")
+        if (added := self.journal.size(graph) - before) >= expected:
+            return added
+        # Virtuoso's row cap can also stop an INSERT, or cut it short. Then the triples pass through here, in pages.
+        self.add(part, answers.construct(parts, self._table))
         return self.journal.size(graph) - before
 
     def _writable(self, part: str, keep: bool = True) -> str:
@@ -97,7 +109,14 @@ class EndpointGraphs(Graphs):
         graph = self._writable(part)
         stored = {term: self._stored(term) for term in {triple[2] for triple in sent}}
         for batch in _batches(f"{s} {p} {stored[o]} .\n" for s, p, o in sent):
-            self.client.update(f"{verb} DATA {{ GRAPH {graph} {{\n{batch}}} }}")
+            if self.client.update(f"{verb} DATA {{ GRAPH {graph} {{\n{batch}}} }}"):
+                continue
+            first = batch.partition("\n")[0]
+            if self.client.ask(f"ASK {{ GRAPH {graph} {{ {first} }} }}") != (verb == "INSERT"):
+                raise KgfuzzyError(
+                    f"{self.client.name} answered an update with an HTML page and did not run it. Nothing was "
+                    "changed. Check --update-endpoint and the credentials."
+                )
         return list(sent)
 
     def _table(self, query: str) -> Table:
@@ -111,12 +130,16 @@ class EndpointGraphs(Graphs):
         return one_term(term) if "\\" in term else term
 
     def _as_stored(self, query: str) -> str:
+        """The query, made to see wrapped literals as the ones that they stand for."""
+
         def stored(match: re.Match[str]) -> str:
+            if match["variable"] and self._alters_values:
+                return verbatim.datatype_of(match["variable"])
             with suppress(UsageError):
                 return self._stored(match[0]) if match["typed"] else match[0]
             return match[0]
 
-        return TYPED.sub(stored, query) if "^^" in query else query
+        return TYPED.sub(stored, query)
 
     @cached_property
     def _alters_values(self) -> bool:

@@ -33,6 +33,10 @@ class Interrupted(Exception):
         self.pause = pause
 
 
+class Rejected(KgfuzzyError):
+    """The server has ended the operation with an error."""
+
+
 class Credentials:
     """What the environment holds under one prefix, such as KGFUZZY_USER and KGFUZZY_PASSWORD."""
 
@@ -157,7 +161,7 @@ class Transport:
             raise KgfuzzyError(f"{name} answered with an HTML page. Give the URL of the SPARQL endpoint itself.")
         detail = "" if page else self._excerpt(body[:10_000].decode(errors="replace").partition("SPARQL query:")[0])
         remedy = "Check --update-endpoint and the right to write there" if update else "Check the URL and the query"
-        raise KgfuzzyError(f"{name} answered HTTP {status}{detail and ': '}{detail.rstrip('.')}. {remedy}.")
+        raise Rejected(f"{name} answered HTTP {status}{detail and ': '}{detail.rstrip('.')}. {remedy}.")
 
     def _refused(self, url: str) -> KgfuzzyError:
         prefix = self.credentials.prefix

@@ -39,7 +39,7 @@ def wrapped(term: str) -> str:
 
 
 def unwrapped(term: str | None) -> str | None:
-    """The reverse of `wrapped`. It also restores what DATATYPE() gives for a wrapped literal."""
+    """The reverse of `wrapped`, for a literal or its datatype."""
     if not term or PREFIX not in term:
         return term
     if term.endswith(WHOLE):
@@ -48,6 +48,12 @@ def unwrapped(term: str | None) -> str | None:
     return (
         f"{term[:start]}<{term[start + len(PREFIX) :]}" if term[-1] == ">" and term.startswith(PREFIX, start) else term
     )
+
+
+def datatype_of(variable: str) -> str:
+    """SPARQL for the datatype that a literal had before it was wrapped."""
+    name, prefix = f"STR(DATATYPE({variable}))", terms.literal(PREFIX[1:])
+    return f"IF(STRSTARTS({name}, {prefix}), IRI(STRAFTER({name}, {prefix})), DATATYPE({variable}))"
 
 
 def is_typed(term: str) -> bool:
