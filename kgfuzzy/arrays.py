@@ -47,3 +47,22 @@ def mixed(codes: Array) -> Array:
     codes = (codes ^ (codes >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     codes = (codes ^ (codes >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return codes ^ (codes >> np.uint64(31))
+
+
+def totals(keys: Array, values: Array) -> tuple[Array, Array]:
+    """The distinct keys, sorted, and the sum of the values under each."""
+    distinct, place = grouped(keys)
+    return distinct, np.bincount(place, values, len(distinct))
+
+
+def grouped(keys: Array) -> tuple[Array, Array]:
+    """As np.unique with its inverse, for keys from 0 up. Sorting key and position as one number is several times quicker."""
+    bits = len(keys).bit_length()
+    if not len(keys) or int(keys.max()).bit_length() + bits > 63:
+        return np.unique(keys, return_inverse=True)
+    packed = np.sort(keys << bits | np.arange(len(keys)))
+    ordered = packed >> bits
+    new = np.append(True, ordered[1:] != ordered[:-1])
+    place = np.empty(len(keys), np.int64)
+    place[packed & (1 << bits) - 1] = np.cumsum(new) - 1
+    return ordered[new], place

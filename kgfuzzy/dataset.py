@@ -2,29 +2,37 @@
 
 import builtins
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kgfuzzy import reading, terms
+from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.loading import sources, verdicts
+from kgfuzzy.learning.recipes import resolved
+from kgfuzzy.learning.strategies import STRATEGIES
+from kgfuzzy.loading import intake, sources, suggestions, verdicts
 from kgfuzzy.loading.sources import SPLIT, STATED, Sources
 from kgfuzzy.names import Names
-from kgfuzzy.progress import bar, note
 from kgfuzzy.results import Table
-from kgfuzzy.settings import Preparation, choose
+from kgfuzzy.settings import Preparation, choose, require
 from kgfuzzy.statistics import tables
 from kgfuzzy.store import adhoc, files
 from kgfuzzy.store.base import Answer, Graphs, Manifest, Store
 from kgfuzzy.store.embedded import EmbeddedStore
+from kgfuzzy.store.shelf import Shelf
 
 if TYPE_CHECKING:
+    from kgfuzzy.model import Model
+    from kgfuzzy.sampling import NegativeSampler
     from kgfuzzy.statistics.graph import Graph
 
 File = str | Path
+PROBABILITY = terms.iri("kg:probability")
+PROBABILITY_CALL = re.compile(r":probability>?\s*\(")
 VISIBLE = (*STATED, "inferred")  # disjoint, so that a query sees each triple once
 
 
@@ -43,6 +51,7 @@ class Dataset:
             raise KgfuzzyError(f"The store {store} is a file. Give --store a folder.")
         if update_endpoint and not endpoint:
             raise UsageError("--update-endpoint needs --endpoint as well.")
+        self.shelf, self._writes = Shelf(self.folder), 0
         self.store: Store = EmbeddedStore(self.folder)
         if endpoint:
             from kgfuzzy.store.endpoint import EndpointStore
@@ -57,41 +66,24 @@ class Dataset:
         test: File | None = None,
         from_url: str | None = None,
         graphs: Sequence[str] = (),
+        example: bool = False,
         base: str | None = None,
         skip_bad_lines: bool = False,
     ) -> Table:
         """Add files, folders, a given split, or graphs of an endpoint. All or nothing. Returns a row per source."""
-        roles = {Path(path).resolve(): role for role, path in zip(SPLIT, (train, valid, test)) if path}
-        given = [path for path in (train, valid, test) if path]
-        if len(roles) < len(given):
-            raise UsageError("--train, --valid and --test need different files.")
-        found = {path.resolve(): path for path in reading.expand([*paths, *given])}
-        if not roles.keys() <= found.keys():
-            raise UsageError("--train, --valid and --test each take one file, not a folder.")
+        found = intake.listed(paths, {"train": train, "valid": valid, "test": test})
         url = from_url or (self.endpoint if graphs else None)
         if graphs and not url:
             raise UsageError("--graph names a graph on a server. Add --from URL or --endpoint URL.")
-        if not found and not url:
+        if not (found or url or example):
             raise UsageError("There is nothing to load. Give files, --from URL or --example.")
-        rows = []
-        with self.store.writing() as store, bar("Loading", len(found) + 1) as advance:
+        with self._writing() as store:
             stated = Sources(store)
-            for resolved, path in found.items():
-                advance(detail=path.name)
-                name = sources.name_of(path, self.root)
-                role = roles.get(resolved) or stated.manifest.sources.get(name, {}).get("role")
-                scope = stated.scope(name, in_split=bool(roles))
-                document = reading.read(path, scope=scope, base=base, skip_bad_lines=skip_bad_lines)
-                for earlier in set(stated.having(role) if role else ()) - {name}:
-                    stated.withdraw(earlier)
-                rows.append(stated.state(name, document, scope, role))
-            if url:
-                from kgfuzzy.store.endpoint import copy
-
-                name = " ".join([re.sub(r"//[^/]*@|[?#].*", lambda m: "//" * (m[0][0] == "/"), url), *sorted(graphs)])
-                copied = reading.skolemised(copy(url, graphs, self.timeout, own=not from_url), name)
-                rows.append(stated.state(name, reading.Document(copied, {}, [], 0), name))
-            advance(detail="sorting")
+            rows = [intake.from_example(stated)] if example else []
+            rows += intake.from_files(stated, found, self.root, base, skip_bad_lines)
+            rows += [intake.from_endpoint(stated, url, graphs, self.timeout, own=not from_url)] if url else []
+            if not example:
+                intake.leave_example(stated)
             stated.settle()
         return Table(rows)
 
@@ -118,7 +110,7 @@ class Dataset:
         if outcome is None or options != last:
             from kgfuzzy.preparing import prepare
 
-            with self.store.writing() as store:
+            with self._writing() as store:
                 outcome = prepare(Sources(store), options)
         return Table(
             {"part": part, "triples": size} for part, size in outcome["sizes"].items() if size or part in SPLIT
@@ -165,13 +157,17 @@ class Dataset:
         parameters: Mapping[str, str] | None = None,
         graphs: Sequence[str] = (),
         allow_service: bool = False,
+        model: str | None = None,
     ) -> Table | bool:
-        """Run read-only SPARQL, given as text, a file or a shipped query's name. ASK gives a bool."""
+        """Run read-only SPARQL, given as text, a file or a shipped query's name. ASK gives a bool.
+
+        On the embedded store, `kg:probability(?s, ?p, ?o)` asks the newest model, or the one named.
+        """
         with self.reading(required=not graphs) as (store, manifest):
             names = Names(manifest.prefixes)
             text = adhoc.text_of(query, parameters or {}, store, names, allow_service)
             default = self._in_place(graphs) or [store.graph(part) for part in VISIBLE]
-        functions = {}
+        functions = {PROBABILITY: self._probability(model)} if PROBABILITY_CALL.search(text) else {}
 
         def run() -> Answer:
             with self.store.reading() as store:
@@ -182,6 +178,150 @@ class Dataset:
             return answer.truth
         columns = answer.columns if answer.triples is None else ("subject", "predicate", "object")
         return Table((dict(zip(columns, row)) for row in answer.triples or answer.rows), columns, names, columns)
+
+    def train(
+        self, name: str | None = None, device: str | None = None, resume: bool = False, **options: Any
+    ) -> "Model":
+        """Train and save a model. The options are `recipe` and the fields of `Settings`.
+
+        A model replaces one of the same name, which by default tells its recipe, model and sampler.
+        """
+        settings = resolved(**options)
+        name = files.valid_name(
+            name or "-".join([settings.recipe] * (settings.recipe != "default") + [settings.model, settings.sampler])
+        )
+        from kgfuzzy import training
+        from kgfuzzy.learning import devices
+        from kgfuzzy.model import Model
+
+        chosen = devices.chosen(device)
+        graph = devices.from_first(self.graph)
+        if devices.processes()[0]:
+            return Model(self, name, training.train(graph, settings, chosen))
+        with self.shelf.training(name) as checkpoint:
+            trained = training.train(graph, settings, chosen, checkpoint, resume)
+            if settings.evidence:
+                training.calibrated(trained)
+            trained.summary["created"] = datetime.now(UTC).isoformat()
+            with self.shelf.writing(name) as folder:
+                trained.save(folder)
+        return Model(self, name, trained)
+
+    def model(self, name: str | None = None) -> "Model":
+        """A saved model, by default the newest."""
+        with self.shelf.opened(name) as folder:
+            from kgfuzzy.model import Model
+            from kgfuzzy.trained import Trained
+
+            return Model(self, folder.name, Trained.load(folder))
+
+    def sampler(self, sampler: str = "fuzzy", device: str | None = None, **options: Any) -> "NegativeSampler":
+        """A negative sampler over the training facts, for your own training loop. It takes the options of `train`."""
+        from kgfuzzy.sampling import NegativeSampler
+
+        return NegativeSampler(self.graph(), resolved(sampler=sampler, **options), device)
+
+    def sample(self, top: int = 20, predicate: str | None = None, **options: Any) -> Table:
+        """Negatives with their membership. It takes the options of `sampler`."""
+        require(1 <= top <= 1_000_000, "top", top, "1 to 1,000,000")
+        sampler = self.sampler(**options)
+        if STRATEGIES[options.get("sampler", "fuzzy")].clustered:
+            sampler.cluster(self.model().adviser.blend.embedding.entities)
+        return sampler.examples(top, predicate)
+
+    def review(self, path: File) -> Table:
+        """Record the verdicts of a CSV file: accept, reject, or undo to take one back. All or nothing."""
+        with self.reading() as (_, manifest):
+            given = verdicts.read(Path(path), Names(manifest.prefixes))
+        with self._writing() as store:
+            stated = Sources(store)
+            verdicts.record(stated, given)
+            store.replace("suggestions", suggestions.without(store.triples("suggestions"), given))
+            stated.settle()
+        return Table(
+            ({"verdict": verdict, "facts": count} for verdict, count in Counter(given.values()).items()),
+            ("verdict", "facts"),
+        )
+
+    def list(self) -> Table:
+        """The store's other datasets, and this one's sources and models."""
+        others = sorted(
+            path.name
+            for path in self.root.glob("*")
+            if path != self.folder and {"db", "models"} & {p.name for p in path.glob("*")}
+        )
+        with self.reading(required=not others and not self.shelf.heads()) as (store, manifest):
+            rejected, deletions = (sum(1 for _ in store.triples(part)) for part in ("rejected", "aside:rejected"))
+        rows = [("dataset", self.name, None, "prepared" if manifest.prepared else "not prepared")] * bool(
+            manifest.sources
+        )
+        rows += [("source", name, source["triples"], source["role"]) for name, source in manifest.sources.items()]
+        rows += [("verdicts", "rejected", rejected, f"{deletions} still to delete from their sources")] * bool(rejected)
+        for name, head in self.shelf.heads().items():
+            best = max((record.get("mrr", 0) for record in head["summary"]["history"]), default=0)
+            stale = manifest.sources and head["fingerprint"] != (manifest.prepared or {}).get("fingerprint")
+            notes = [
+                f"trained {head['summary']['created'][:16]}",
+                best and f"embedding's validation MRR {best:.3f}",
+                stale and "stale",
+            ]
+            rows.append(("model", name, None, ", ".join(filter(None, notes))))
+        rows += [("other dataset", name, None, None) for name in others]
+        return Table(dict(zip(("kind", "name", "triples", "notes"), row)) for row in rows)
+
+    def remove(self, source: str | None = None, model: str | None = None, everything: bool = False) -> None:
+        """Take out one source, one model, or the whole dataset with its models and verdicts."""
+        if [source is not None, model is not None, everything].count(True) != 1:
+            raise UsageError("Say what to remove: one of --source FILE, --name MODEL or --all.")
+        if model is not None:
+            with self.shelf.opened(model) as folder:
+                files.discard(folder)
+            return
+        with self.reading(required=not self.shelf.heads()) as (_, manifest):
+            name = source and sources.find(manifest, source, self.root)
+        if name:
+            with self._writing() as store:
+                stated = Sources(store)
+                stated.withdraw(name)
+                stated.settle()
+        elif everything:
+            self.store.destroy()
+            self._writes += 1
+            for folder in (self.shelf.folder, self.folder / "arrays"):
+                files.discard(folder)
+
+    def save_suggestions(self, rows: Table, model: str) -> None:
+        with self._writing() as store:
+            store.replace("suggestions", suggestions.described(rows, model))
+
+    def sources_of(
+        self, triples: Sequence[terms.Triple], aliases: Mapping[str, str]
+    ) -> builtins.list[builtins.list[str]]:
+        """For each triple, the sources that state it, under any name of its subject and object."""
+        with self.reading(required=False) as (store, manifest):
+            return sources.stating(store, manifest, triples, aliases)
+
+    def fingerprint(self) -> str | bool:
+        """What identifies the prepared data: True if it is not prepared, and False if there is none."""
+        with self.reading(required=False) as (_, manifest):
+            return manifest.prepared["fingerprint"] if manifest.prepared else bool(manifest.sources)
+
+    def revision(self) -> tuple[int, int]:
+        """Changes with every write, at next to no cost."""
+        return self._writes, self.folder.stat().st_mtime_ns if self.folder.exists() else 0
+
+    @contextmanager
+    def _writing(self) -> Iterator[Graphs]:
+        with self.store.writing() as store:
+            yield store
+        self._writes += 1
+
+    def _probability(self, model: str | None) -> Callable[..., Any]:
+        if self.endpoint:
+            raise UsageError(
+                "kg:probability runs only on the embedded store. Use 'suggest --save' and query that graph."
+            )
+        return self.model(model).adviser.sparql_function
 
     @contextmanager
     def reading(self, required: bool = True) -> Iterator[tuple[Graphs, Any]]:

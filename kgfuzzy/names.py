@@ -79,6 +79,9 @@ class Names:
             return self.short(term)
         return label if len(self._labelled[label.casefold()]) == 1 else f"{label} ({local(term)})"
 
+    def sentence(self, triple: Triple) -> str:
+        return f"{self.show(triple[0])} {self.short(triple[1])} {self.show(triple[2])}"
+
     def parse(self, text: str) -> str | None:
         """The term that the text spells as N-Triples, a prefixed name or a bare IRI."""
         prefix, colon, rest = text.partition(":")
@@ -94,7 +97,8 @@ class Names:
 
     def resolve(self, text: str, known: Collection[str], what: str) -> str:
         """The one known term that the text means, also by its label or the last part of its IRI."""
-        text = text.strip()
+        if (text := text.strip()) in known:
+            return text
         for exact in (self.parse(text), terms.named(text)):
             if exact is not None and exact in known:
                 return exact

@@ -6,7 +6,7 @@ from typing import Any
 
 from kgfuzzy.names import Names
 
-TERM_COLUMNS = ("subject", "predicate", "object", "other", "class", "entity", "filler")
+TERM_COLUMNS = ("subject", "predicate", "object", "other", "class", "entity", "filler", "replaced")
 
 
 class Table(list[dict[str, Any]]):

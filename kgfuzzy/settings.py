@@ -1,10 +1,11 @@
 """Every setting, declared once. A recipe is one value of `Settings`."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any
 
 from kgfuzzy.errors import UsageError
 
+PROTOCOLS = ("filtered", "train-filtered", "paper")
 CURATIONS = ("grouped", "paper", "none")
 
 

@@ -79,7 +79,6 @@ def test_mutag_has_the_same_closure_and_statistics(remote_mutag, mutag):
     assert remote_mutag.graph().fingerprint == mutag.graph().fingerprint
 
 
-@pytest.mark.skipif(not hasattr(kgfuzzy.Dataset, "train"), reason="Dataset has no train method")
 def test_training_over_an_endpoint_matches_the_embedded_run(remote_mutag, mutag):
     remote, embedded = (
         data.train(epochs=2, evidence=False, refit=False, device="cpu").evaluate()["micro"]["mrr"]

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 from typing import Any
 
@@ -123,6 +124,25 @@ def find(manifest: Manifest, given: str, store: Path) -> str:
     if len(matches) != 1:
         raise KgfuzzyError(f"No single source is named '{given}'. The sources are: {', '.join(manifest.sources)}.")
     return matches[0]
+
+
+def stating(
+    graphs: Graphs, manifest: Manifest, triples: Iterable[Triple], aliases: Mapping[str, str]
+) -> list[list[str]]:
+    names = {graphs.graph(part(name)): name for name in manifest.sources}
+    spellings = defaultdict(list)
+    for alias, name in aliases.items():
+        spellings[name].append(alias)
+
+    def holders(s: str, p: str, o: str) -> set[str]:
+        ends = product([s, *spellings[s]], [o, *spellings[o]]) if names else ()
+        return {
+            names[graph]
+            for s, o in ends
+            for (graph,) in graphs.rows("stated-in", graphs=list(names), subject=s, predicate=p, object=o)
+        }
+
+    return [sorted(holders(*triple)) for triple in triples]
 
 
 def write(graphs: Graphs, parts: Mapping[str, set[Triple]], names: Iterable[str]) -> None:

@@ -1,11 +1,12 @@
 """A curator's verdicts. Accepted triples are a source of their own, and rejected ones a graph beside the sources."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.loading.sources import ACCEPTED, Sources
+from kgfuzzy.names import Names
 from kgfuzzy.reading import Document, tables
 from kgfuzzy.terms import Triple
 
@@ -13,7 +14,7 @@ COLUMNS = ("subject", "predicate", "object", "verdict")
 VERDICTS = {"accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject", "undo": "undo"}
 
 
-def read(path: Path, resolve: Callable[[str], str]) -> dict[Triple, str]:
+def read(path: Path, names: Names) -> dict[Triple, str]:
     """The filled-in rows of a CSV file. Rows above the header and columns with other names are passed over."""
     rows = iter(tables.cells(path))
     headers = ([cell.strip().lower() for cell in cells] for _, cells in rows)
@@ -28,7 +29,7 @@ def read(path: Path, resolve: Callable[[str], str]) -> dict[Triple, str]:
         try:
             if word not in VERDICTS:
                 raise KgfuzzyError(f"'{word}' is no verdict. Write accept, reject or undo, or leave the cell empty.")
-            s, p, o = (resolve(row.get(column, "")) for column in COLUMNS[:3])
+            s, p, o = (_term(row.get(column, ""), names) for column in COLUMNS[:3])
             if terms.is_literal(s) or terms.is_literal(p):
                 raise KgfuzzyError("a subject or predicate cannot be a literal. Check the order of the columns.")
             if verdicts.setdefault((s, p, o), VERDICTS[word]) != VERDICTS[word]:
@@ -36,6 +37,15 @@ def read(path: Path, resolve: Callable[[str], str]) -> dict[Triple, str]:
         except KgfuzzyError as error:
             raise KgfuzzyError(f"{path}, line {line}: {error}") from None
     return verdicts
+
+
+def _term(cell: str, names: Names) -> str:
+    spelled = cell.startswith(("<", '"', "http://", "https://", "urn:")) or cell.partition(":")[0] in names.prefixes
+    if not spelled or (term := names.parse(cell)) is None:
+        raise KgfuzzyError(
+            f"'{cell}' is no RDF term. Write an <IRI>, a prefixed name or a \"literal\", as suggest's CSV does."
+        )
+    return term
 
 
 def record(sources: Sources, verdicts: Mapping[Triple, str]) -> None:

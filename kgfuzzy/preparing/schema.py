@@ -12,13 +12,19 @@ from typing import Any
 import owlrl
 import rdflib
 
-from kgfuzzy.terms import BLANK, BUILT_IN, SAME_AS, THING, TYPE, Triple, iri, iris, is_literal, lexical
+from kgfuzzy.terms import BLANK, BUILT_IN, SAME_AS, THING, TYPE, Triple, iri, iris, is_literal, lexical, literal
 
 SUBCLASS, EQUIVALENT, ON = iri("rdfs:subClassOf"), iri("owl:equivalentClass"), iri("owl:onProperty")
 CLOSED = iris(
     "rdfs:subClassOf rdfs:subPropertyOf rdfs:domain rdfs:range owl:equivalentClass owl:equivalentProperty owl:onProperty"
     " owl:allValuesFrom owl:someValuesFrom owl:hasValue owl:intersectionOf owl:unionOf rdf:first rdf:rest"
 )
+CHARACTERISTICS = {  # what each makes of a property that implies it, directly or reversed
+    iri("owl:FunctionalProperty"): ("functional", "inverse-functional"),
+    iri("owl:InverseFunctionalProperty"): ("inverse-functional", "functional"),
+    iri("owl:IrreflexiveProperty"): ("irreflexive", "irreflexive"),
+    iri("owl:AsymmetricProperty"): ("asymmetric", "asymmetric"),
+}
 MAXIMA = "owl:maxCardinality owl:cardinality owl:maxQualifiedCardinality owl:qualifiedCardinality"
 
 
@@ -240,6 +246,9 @@ class Schema:
                     yield from ((c, "restricted", r) for _ in index.of(r, "owl:onProperty"))
                     yield from ((c, "disjoint", other) for other in index.of(r, "owl:complementOf"))
         yield THING, "option", THING
+        for p, q, flipped in self.twins | {(p, p, False) for p, _ in index.pairs("rdf:type")}:
+            for kind in index.of(q, "rdf:type") & CHARACTERISTICS.keys():
+                yield p, "is", literal(CHARACTERISTICS[kind][flipped])
         for r, limit in index.pairs(MAXIMA):
             yield r, "atMost", limit
             yield r, "counts", min(index.of(r, "owl:onClass") | index.of(r, "owl:onDataRange"), default=THING)

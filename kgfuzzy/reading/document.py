@@ -41,6 +41,16 @@ def read(path: Path, *, scope: str, base: str | None = None, skip_bad_lines: boo
     return Document(stated, {name: iri for name, iri in prefixes.items() if _is_valid(f"<{iri}>")}, invalid, skipped)
 
 
+def received(triples: set[Triple], source: str) -> Document:
+    """The same for the triples of a server, which may hold invalid IRIs too."""
+    valid, invalid = _checked(list(triples), Path(source))
+    if not valid:
+        raise KgfuzzyError(f"{source} holds no triples. Check the address and --graph.")
+    stated = blanks.skolemised(set(valid), source)
+    _respell(stated)
+    return Document(stated, {}, invalid, 0)
+
+
 def _parsed(path: Path, base: str, skip_bad_lines: bool) -> tuple[list[Triple], dict[str, str], int]:
     found = syntax.detect(path)
     if found is None:

@@ -63,8 +63,9 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
         index = {term: i for i, term in enumerate(predicates)}
         class_ids = {c: i for i, c in enumerate(classes)}
         twins = [
-            (p, q, flipped)
-            for p, q, flipped in prepared["duplicates"] + prepared["declared"]
+            (index[p], index[q], flipped, declared)
+            for declared, key in enumerate(("duplicates", "declared"))
+            for p, q, flipped in prepared[key]
             if p in index and q in index
         ]
         everything = np.concatenate([train, valid, test, descriptions])
@@ -83,7 +84,7 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
             rejected=sorted(map(list, graphs.triples("rejected"))),
             deletions=sorted(map(list, graphs.triples("aside:rejected"))),
             targets=np.array([prepared["roles"][p] == "target" for p in predicates], bool),
-            twins=_table(((index[p], index[q], flipped) for p, q, flipped in twins), 3),
+            twins=_table(twins, 4),
             hierarchy=_table(((class_ids[c], class_ids[d]) for c, d in hierarchy), 2),
             rules=[list(rule) for rule in rules],
             labels=labels_from(

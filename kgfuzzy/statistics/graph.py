@@ -15,7 +15,9 @@ from safetensors.numpy import load_file, save
 from scipy import sparse
 
 from kgfuzzy.arrays import Array, find, spans
+from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.names import Names
+from kgfuzzy.terms import LITERAL
 
 
 class Constraint(NamedTuple):
@@ -54,7 +56,7 @@ class Graph:
     rejected: list[list[str]]
     deletions: list[list[str]]  # the rejected triples that a source still states
     targets: Array  # (predicates,) bool
-    twins: Array  # (n, 3) predicate, predicate that repeats it, reversed
+    twins: Array  # (n, 4) predicate, predicate that repeats it, reversed, declared by the ontology
     hierarchy: Array  # (n, 2) class, superclass
     rules: list[list[Any]]  # the fields of each `Constraint`
     labels: dict[str, str]
@@ -96,6 +98,20 @@ class Graph:
         inside = [(s, p, o) for s, p, o in triples if p in predicates and max(ids.get(s, n), ids.get(o, n)) < n]
         return np.array([(ids[s], predicates[p], ids[o]) for s, p, o in inside], np.int64).reshape(-1, 3)
 
+    def entity(self, text: str) -> int:
+        """The entity that a user means."""
+        found = self.ids[self.names.resolve(text, self.ids, "entity")]
+        if found >= self.entities:
+            raise KgfuzzyError(
+                f"{text} only describes an entity, as a label does, so it is not predicted. Give the entity."
+            )
+        return found
+
+    def held_out(self, part: str) -> Array:
+        """The facts of valid or test that are to be predicted. The others are there only as their twins."""
+        facts = getattr(self, part)
+        return facts[self.targets[facts[:, 1]]]
+
     def triple(self, fact: Any) -> tuple[str, str, str]:
         return self.terms[fact[0]], self.predicates[fact[1]], self.terms[fact[2]]
 
@@ -122,9 +138,10 @@ class Graph:
 class Scope:
     """What one instance of a model may know: train alone, or every fact."""
 
-    def __init__(self, graph: Graph, complete: bool) -> None:
+    def __init__(self, graph: Graph, complete: bool, also: Array | None = None) -> None:
         self.graph, self.entities, self.rows = graph, graph.entities, 2 * len(graph.predicates)
         self.facts = np.concatenate([graph.train, graph.valid, graph.test]) if complete else graph.train
+        self.facts = self.facts if also is None else np.concatenate([self.facts, also])
         self.counts = graph.complete if complete else graph.trained
         self.kind = self.counts.kind
         self.kinds = int(self.kind.max(initial=0)) + 1
@@ -142,6 +159,16 @@ class Scope:
     def stated(self) -> Any:
         """Sparse (kinds, classes), without the classes that only facts imply."""
         return incidence(self.counts.stated, (self.kinds, len(self.graph.classes)))
+
+    def leaves(self, classes: Any) -> Any:
+        """Sparse (n, classes) sets of classes, each without those that lie above another of the set."""
+        size = len(self.graph.classes)
+        above = incidence(self.graph.hierarchy, (size, size))
+        literal = self.graph.class_ids.get(LITERAL, -1)
+        covered = classes @ (above - above.multiply(above.T))  # equivalent classes do not cover each other
+        found = (classes > covered).multiply(np.arange(size) != literal).tocsr().astype(np.float32)
+        found.eliminate_zeros()
+        return found
 
 
 class Known:

@@ -74,7 +74,7 @@ class Query:
 def one_term(value: str) -> str:
     """The value as exactly one SPARQL term, whatever characters it holds."""
     try:
-        (node,) = terms.nodes([value])
+        (node,) = terms.nodes([value] * (not value.lstrip().startswith("_:")))  # a blank node would match anything
     except (SyntaxError, ValueError):
         raise UsageError(f'{value!r} is not one RDF term. Write an <IRI> or a "literal".') from None
     # Some servers expand \u escapes before parsing, so an escaped backslash must not be followed by a bare u.

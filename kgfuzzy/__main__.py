@@ -1,0 +1,3 @@
+from kgfuzzy.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Answers: metrics, predictions, suggestions and findings, from a trained model."""

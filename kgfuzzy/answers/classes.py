@@ -1,0 +1,200 @@
+"""Missing and wrong classes, from an individual's other classes and its links.
+
+A clue is something an individual has: a stated class, a link by a predicate, or such a link to a sort or to a common
+neighbour. How often each clue goes with each class is counted over the typed individuals, leaving out the one in
+question, and a logistic model turns the strongest clues for and against into a probability.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from scipy.special import expit, logit
+
+from kgfuzzy.answers.missing import Row, result
+from kgfuzzy.arrays import Array, find, grouped, lookup, ranks_within, spans
+from kgfuzzy.evidence.base import Context, side, stacked
+from kgfuzzy.evidence.fitting import Choices, newton
+from kgfuzzy.statistics.graph import incidence
+from kgfuzzy.terms import TYPE
+
+CLUES = 48  # of one individual, the commonest
+CANDIDATES = 12  # classes that one clue names
+MISSING = 0.1  # the share of typed individuals that are assumed to lack a class
+HELD_OUT = 2000  # individuals for calibration, and as many for the metrics
+BATCH = 2000
+PRIORS = (0.5, 0.0, 0.5, 0.0, 0.0, 0.0, 0.0)
+
+
+class ClassAdviser:
+    def __init__(self, context: Context) -> None:
+        self.context, scope = context, context.scope
+        self.graph, self.ontology = scope.graph, context.classes
+        self.individuals = np.flatnonzero(~self.graph.literal[: scope.entities])
+        self.stated, self.known = scope.stated[scope.kind], scope.classes[scope.kind]
+        self.typed = self.individuals[np.diff(self.stated.indptr)[self.individuals] > 0]
+        self.size = len(self.graph.classes)
+
+        asked, neighbour = np.divmod(scope.known.keys, scope.entities)
+        row, holder = np.divmod(asked, scope.entities)
+        self.width = 2 * scope.entities + 1  # a link's clue: row * width + (0 | 1 + sort | 1 + entities + neighbour)
+        details = 0 * row, 1 + context.sort[neighbour], 1 + scope.entities + neighbour
+        self.codes, clue = grouped(np.concatenate([row * self.width + detail for detail in details]))
+        links = (incidence(np.stack([np.tile(holder, 3), clue], 1), (scope.entities, len(self.codes))) > 0).tocoo()
+        sizes = np.bincount(links.col)[links.col]
+        pairs = np.stack([links.row, links.col], 1)[(sizes > 2) & (ranks_within(links.row, sizes) < CLUES)]
+        self.links = incidence(pairs, links.shape)
+
+        clues = self._clues(self.typed, self.stated[self.typed])
+        self.cases, self.members = clues.sum(axis=0), self.known[self.typed].sum(axis=0)
+        both = (clues.T @ self.known[self.typed]).tocsr().sorted_indices().tocoo()
+        self.keys, self.holds = both.row.astype(np.int64) * self.size + both.col, both.data
+        best = ranks_within(both.row, both.data / self.members[both.col] ** 0.25) < CANDIDATES
+        self.named = incidence(np.stack([both.row, both.col], 1)[best], both.shape)
+
+    def suggestions(self, entities: Array, top: int, least: float = 0, only: int | None = None) -> list[Row]:
+        """For each individual the most specific likely classes, and then the less likely. None is entailed or disjoint."""
+        rejected = {(s, o) for s, p, o in self.graph.rejected if p == TYPE}
+        found = []
+        for start in range(0, len(entities), BATCH):
+            batch = entities[start : start + BATCH]
+            line, c, chance = self._estimates(batch, self.stated[batch])
+            clash = self.known[batch] @ self.ontology.apart @ self.ontology.above.T
+            wanted = (_at(self.known[batch] + clash, line, c) == 0) & (chance >= max(least, 1e-3))
+            wanted[wanted] = [
+                (self.graph.terms[e], self.graph.classes[k]) not in rejected
+                for e, k in zip(batch[line[wanted]], c[wanted])
+            ]
+            likely = incidence(np.stack([line, c], 1)[wanted & (chance >= 0.5)], (len(batch), self.size))
+            covered = (_at(likely @ self.ontology.above, line, c) > 0) & (
+                _at(self.context.scope.leaves(likely), line, c) == 0
+            )
+            wanted &= ~covered if only is None else c == only
+            found += zip(-chance[wanted], batch[line[wanted]], c[wanted])
+        return [self._result(entity, c, -chance, supporting=True) for chance, entity, c in sorted(found)[:top]]
+
+    def judged(self, entity: int, c: int) -> Row:
+        triple, line, chosen = (self.graph.terms[entity], TYPE, self.graph.classes[c]), np.zeros(1, int), np.array([c])
+        if self.known[entity, c]:
+            return result(triple, 1, ["the graph states or entails it"])
+        if list(triple) in self.graph.rejected:
+            return result(triple, 0, ["a review rejected it"])
+        if self.ontology.clashing([triple[2]])[self.context.scope.kind[entity]]:
+            return result(triple, 0, ["it contradicts the ontology: the class is disjoint with a known one"])
+        chance = self._estimates(line + entity, self.stated[[entity]], (line, chosen))[2][0]
+        return self._result(entity, c, chance, supporting=chance >= 0.5)
+
+    def doubtful(self, top: int) -> list[Row]:
+        """Stated classes that the individual's links speak against, while they point firmly to a class it lacks."""
+        found = []
+        for start in range(0, len(self.typed), BATCH):
+            batch = self.typed[start : start + BATCH]
+            line, c, chance = self._estimates(batch, 0 * self.stated[batch])
+            own = self.context.scope.leaves(self.stated[batch]).tocoo()
+            support = self._estimates(batch, 0 * self.stated[batch], (own.row, own.col))[2]
+            rival = np.zeros(len(batch))
+            np.maximum.at(rival, line, chance * (_at(self.stated[batch], line, c) == 0))
+            odd = (rival[own.row] > 0.9) & (support < 0.02) & (self.members[own.col] >= 5)
+            found += zip(expit(logit(support[odd] + 1e-6) + logit(0.98)), batch[own.row[odd]], own.col[odd])
+        return [self._result(entity, c, chance, supporting=False) for chance, entity, c in sorted(found)[:top]]
+
+    def ranks(self) -> Array:
+        """The hold-out: with all of an individual's classes hidden, the rank of each most specific one among the wrong."""
+        held = self._held_out[1]
+        line, c, chance = self._estimates(held, 0 * self.stated[held])
+        scores = sparse.csr_array((chance, (line, c)), shape=(len(held), self.size)).toarray()
+        own = self.context.scope.leaves(self.stated[held]).tocoo()
+        true, rivals = scores[own.row, own.col, None], np.where(self.known[held].toarray() > 0, -1, scores)[own.row]
+        return 1 + (rivals > true).sum(1) + (rivals == true).sum(1) / 2
+
+    def _clues(self, entities: Array, shown: Any) -> Any:
+        clues = sparse.hstack([self.links[entities], shown], format="csr")
+        clues.eliminate_zeros()
+        return clues
+
+    def _shares(self, entities: Array, clues: Any, line: Array, c: Array) -> tuple[Array, Array, Array, Array]:
+        """For each clue of each (line, class): the pair's position, the clue, and its holds and cases among the others."""
+        pair, at = spans(clues.indptr[line], np.diff(clues.indptr)[line])
+        clue, counted = clues.indices[at].astype(np.int64), find(self.typed, entities)[1][line]
+        own = counted & (_at(self.known[entities], line, c) > 0)
+        return (
+            pair,
+            clue,
+            lookup(self.keys, self.holds, clue * self.size + c[pair]) - own[pair],
+            self.cases[clue] - counted[pair],
+        )
+
+    def _features(
+        self, entities: Array, shown: Any, pairs: tuple[Array, Array] | None = None
+    ) -> tuple[Array, Array, Array]:
+        clues = self._clues(entities, shown)
+        line, c = pairs or (clues @ self.named).nonzero()
+        pair, _, holds, cases = self._shares(entities, clues, line, c)
+        base = (self.members[c] + 0.5) / (len(self.typed) + 1)
+        odds, prior = logit((holds + base[pair]) / (cases + 1)), logit(base)
+        highest, lowest, count = prior - 2, prior + 2, np.bincount(pair, minlength=len(c))
+        np.maximum.at(highest, pair, odds)
+        np.minimum.at(lowest, pair, odds)
+        lift = np.bincount(pair, odds - prior[pair], len(c)) / np.maximum(count, 1)
+        return line, c, stacked(highest, prior, lowest, lift, lift * np.log1p(count), count == 0, 1)
+
+    def _estimates(
+        self, entities: Array, shown: Any, pairs: tuple[Array, Array] | None = None
+    ) -> tuple[Array, Array, Array]:
+        """Line, class and probability, for individuals that show these stated classes."""
+        line, c, features = self._features(entities, shown, pairs)
+        untyped, typed = (expit((features @ weights).astype(float)) for weights in self._weights)
+        return line, c, np.where(shown.sum(axis=1)[line] > 0, typed, untyped)
+
+    @cached_property
+    def _held_out(self) -> list[Array]:
+        order = np.random.default_rng(0).permutation(self.typed)
+        return [order[0::2][:HELD_OUT], order[1::2][:HELD_OUT]]
+
+    @cached_property
+    def _weights(self) -> list[Array]:
+        """For individuals without a stated class, and for those with some: of these, a few have lost one."""
+        held, random = self._held_out[0], np.random.default_rng(0)
+        stated, leaves = self.stated[held], self.context.scope.leaves(self.stated[held]).tocoo()
+        lost = (ranks_within(leaves.row, random.random(leaves.nnz)) == 0) & (random.random(len(held)) < MISSING)[
+            leaves.row
+        ]
+        weights = []
+        for shown in (0 * stated, stated - incidence(np.stack([leaves.row, leaves.col], 1)[lost], stated.shape)):
+            line, c, features = self._features(held, shown)
+            open_ = (_at(shown, line, c) == 0) & ((shown.sum(axis=1) > 0)[line] == bool(weights))
+            open_ &= _at(stated, line, c) == _at(self.known[held], line, c)  # an entailed class is never asked about
+            signed = torch.from_numpy((features * (2 * _at(stated, line, c) - 1)[:, None])[open_])
+            problem = Choices(torch.stack([signed, 0 * signed], 1), torch.zeros(len(signed), 2))
+            weights.append(newton([problem], torch.tensor(PRIORS), torch.full((len(PRIORS),), 4.0)).numpy())
+        return weights
+
+    def _result(self, entity: int, c: int, chance: float, supporting: bool) -> Row:
+        entities, context, names = np.array([entity]), self.context, self.graph.names
+        clues = self._clues(entities, self.stated[entities] * (not self.stated[entity, c]))
+        _, clue, holds, cases = self._shares(entities, clues, np.zeros(1, int), np.array([c]))
+        reasons = []
+        for i in np.argsort(-(holds if supporting else cases - holds) / (cases + 1), kind="stable")[:2]:
+            if clue[i] >= len(self.codes):
+                what = names.short(self.graph.classes[clue[i] - len(self.codes)])
+            else:
+                row, detail = divmod(int(self.codes[clue[i]]), self.width)
+                what = f"the {side(row ^ 1)} of {context.predicate(row)}"
+                if detail > context.scope.entities:
+                    what += f" with {context.name(detail - 1 - context.scope.entities)}"
+                elif detail:
+                    what += f" with some {context.sort_name(int(np.argmax(context.sort == detail - 1)))}"
+            reasons.append(
+                f"it is {what}; {holds[i]:,.0f} of {cases[i]:,.0f} such individuals are {names.short(self.graph.classes[c])}"
+            )
+        return result(
+            (self.graph.terms[entity], TYPE, self.graph.classes[c]),
+            chance,
+            reasons or ["it has no links or classes to judge by"],
+        )
+
+
+def _at(matrix: Any, line: Array, column: Array) -> Array:
+    return matrix[line, column] if len(line) else np.zeros(0, np.float32)

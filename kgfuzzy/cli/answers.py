@@ -1,0 +1,109 @@
+"""The commands that answer: predict, suggest and check; and review, which answers back."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from kgfuzzy.cli import output
+from kgfuzzy.cli.app import Format, Name, Predicate, Top, command
+from kgfuzzy.dataset import Dataset
+from kgfuzzy.errors import UsageError
+
+
+@command()
+def predict(
+    data: Dataset,
+    subject: Annotated[str | None, Option("--subject", "-s", help="An IRI, a prefixed name or a label.")] = None,
+    predicate: Annotated[str | None, Option("--predicate", "-p", help="A predicate, or rdf:type for classes.")] = None,
+    object: Annotated[str | None, Option("--object", "-o", help="As the subject, or a literal.")] = None,
+    file: Annotated[Path | None, Option(help="A CSV or TSV file of such questions, with ? for the unknown.")] = None,
+    similar: Annotated[
+        str | None, Option(metavar="TERM", help="List this entity's nearest neighbours instead.")
+    ] = None,
+    top: Top = 10,
+    include_known: Annotated[bool, Option("--include-known", help="List stated and entailed facts too.")] = False,
+    name: Name = None,
+    format: Format = "table",
+) -> None:
+    """Rank the term left out, or judge a whole fact.
+
+    \b
+    Examples:
+      kgfuzzy predict -s ex:bella -p ex:eats
+      kgfuzzy predict -s ex:bella -p rdf:type
+      kgfuzzy predict --file questions.csv --top 3 --format csv
+    """
+    if sum(map(bool, (subject or predicate or object, file, similar))) != 1:
+        raise UsageError("Ask in one way: with -s, -p and -o, with --file, or with --similar.")
+    model = data.model(name)
+    if similar:
+        return output.show(model.similar(similar, top), format)
+    rows = (
+        model.predict_file(file, top, include_known)
+        if file
+        else model.predict(subject, predicate, object, top, include_known)
+    )
+    return output.show(rows, format)
+
+
+@command()
+def suggest(
+    data: Dataset,
+    top: Top = 20,
+    predicate: Predicate = None,
+    min_probability: Annotated[float, Option(help="Leave out less likely facts.")] = 0,
+    per_predicate: Annotated[int | None, Option(help="The most rows for one predicate.")] = None,
+    save: Annotated[bool, Option("--save", help="Describe them in the suggestions graph, unasserted.")] = False,
+    name: Name = None,
+    format: Annotated[
+        Literal["table", "json", "csv", "tsv", "nt", "ttl"], Option(help="How to print the results.")
+    ] = "table",
+) -> None:
+    """Print the most probable missing facts of the whole graph.
+
+    \b
+    Examples:
+      kgfuzzy suggest --top 100 --format csv > verdicts.csv
+      kgfuzzy suggest --min-probability 0.9 --top 1000 --format ttl
+    """
+    rows = data.model(name).suggest(top, predicate, min_probability, per_predicate, save)
+    if format in ("nt", "ttl"):
+        return output.print_rdf(
+            [(row["subject"], row["predicate"], row["object"]) for row in rows], format, rows.names.prefixes
+        )
+    return output.show(rows, format, extra=["verdict"])
+
+
+@command()
+def check(
+    data: Dataset,
+    top: Top = 20,
+    predicate: Predicate = None,
+    summary: Annotated[bool, Option("--summary", help="Print the causes, each once with its count.")] = False,
+    name: Name = None,
+    format: Format = "table",
+) -> None:
+    """Print the stated facts least likely to be true, worst first.
+
+    \b
+    Examples:
+      kgfuzzy check --top 100 --format csv > verdicts.csv
+      kgfuzzy check --summary
+    """
+    output.show(data.model(name).check(top, predicate, summary), format, extra=[] if summary else ["verdict"])
+
+
+@command()
+def review(
+    data: Dataset,
+    file: Annotated[Path, Argument(help="CSV with subject, predicate, object and verdict: accept, reject or undo.")],
+    format: Format = "table",
+) -> None:
+    """Record verdicts: accept says that a fact is true, and reject that it is false.
+
+    \b
+    Examples:
+      kgfuzzy review verdicts.csv
+    """
+    output.show(data.review(file), format)

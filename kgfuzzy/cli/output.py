@@ -1,0 +1,107 @@
+"""Prints results to stdout as a table, JSON, CSV, TSV or RDF."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyoxigraph as ox
+
+from kgfuzzy import terms
+from kgfuzzy.results import Table
+
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # in a label, these would drive the terminal
+
+
+def show(table: Table, format: str, title: str = "", extra: Iterable[str] = ()) -> None:
+    """`extra` names empty columns that only a spreadsheet needs."""
+    if format == "json":
+        print_json(table)
+    elif format == "table":
+        _print_table(table, title)
+    else:
+        columns = [*table.columns, *extra]
+        writer = csv.writer(sys.stdout, "excel-tab" if format == "tsv" else "excel", lineterminator="\n")
+        writer.writerows([columns, *([_cell(row.get(column)) for column in columns] for row in table)])
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def print_rdf(triples: Iterable[terms.Triple], format: str, prefixes: Mapping[str, str]) -> None:
+    text = terms.lines(triples)
+    if format == "ttl":
+        quads = ox.parse(text, ox.RdfFormat.N_TRIPLES)
+        text = (ox.serialize(quads, format=ox.RdfFormat.TURTLE, prefixes=dict(prefixes)) or b"").decode()
+    sys.stdout.write(text)
+
+
+def sparql_json(result: Table | bool) -> dict[str, Any]:
+    """The SPARQL 1.1 JSON results format."""
+    if isinstance(result, bool):
+        return {"head": {}, "boolean": result}
+    rows = [{column: term for column, term in row.items() if term} for row in result]
+    distinct = list({term for row in rows for term in row.values()})
+    encoded = dict(zip(distinct, map(_binding, terms.nodes(distinct))))
+    bindings = [{column: encoded[term] for column, term in row.items()} for row in rows]
+    return {"head": {"vars": result.columns}, "results": {"bindings": bindings}}
+
+
+def _binding(node: Any) -> dict[str, Any]:
+    if isinstance(node, ox.Triple):
+        return {
+            "type": "triple",
+            "value": dict(
+                zip(("subject", "predicate", "object"), map(_binding, (node.subject, node.predicate, node.object)))
+            ),
+        }
+    if not isinstance(node, ox.Literal):
+        return {"type": "uri" if isinstance(node, ox.NamedNode) else "bnode", "value": node.value}
+    plain = str(node.datatype) == terms.iri("xsd:string")
+    detail = {"xml:lang": node.language} if node.language else {} if plain else {"datatype": node.datatype.value}
+    return {"type": "literal", "value": node.value, **detail}
+
+
+def _cell(value: Any) -> Any:
+    """A text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    value = " | ".join(value) if isinstance(value, list) else value
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+
+
+def _print_table(table: Table, title: str) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    console = Console(width=None if sys.stdout.isatty() else 200, highlight=False)
+    rows = [dict(zip(table.columns, (CONTROL.sub("\ufffd", cell) for cell in row))) for row in table.readable()]
+    if title:
+        console.print(Text(f"\n{title}", "bold"))
+    if not rows:
+        console.print("(no rows)")
+    elif (
+        "reasons" in table.columns and "probability" not in table.terms
+    ):  # too wide for columns: a fact, then its reasons
+        for row in rows:
+            notes = ", ".join(filter(None, (row.get("kind"), row.get("source"))))
+            head = (
+                (f"{row['probability']}  ", "bold"),
+                row["subject"],
+                (f"  {row['predicate']}  ", "cyan"),
+                row["object"],
+            )
+            console.print(Text.assemble(*head, (f"  ({notes})" * bool(notes), "dim")), soft_wrap=True)
+            for reason in row["reasons"].splitlines():
+                console.print(Text(f"       {reason}", "dim"), soft_wrap=True)
+    else:
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for column in table.columns:
+            numeric = any(type(row.get(column)) in (int, float) for row in table[:50])
+            grid.add_column(Text(column), justify="right" if numeric else "left", overflow="fold")
+        for row in rows:
+            grid.add_row(*map(Text, row.values()))
+        console.print(grid)

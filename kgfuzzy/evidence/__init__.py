@@ -1,0 +1,1 @@
+"""The evidence blend: what the graph states outright, added to the embedding with fitted weights."""

@@ -1,0 +1,169 @@
+"""The chance that a candidate is true though missing, calibrated on the validation facts.
+
+A true fact outside train and test is a validation fact or really missing, in the ratio v : m. So the odds that a
+candidate is a validation fact are (v / m) * P, where P is the chance that an unstated one is true. P is logistic in a
+few features, and m shows where the odds level off for the surest candidates.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.special import expit, logsumexp
+from torch.nn import functional
+
+from kgfuzzy.arrays import Array
+from kgfuzzy.evidence.base import stacked
+from kgfuzzy.evidence.blend import Asked, Blend
+from kgfuzzy.evidence.counts import Cardinality
+from kgfuzzy.statistics.graph import Known
+
+POOL = 1024  # entities that are scored for every question of a row; the others need sparse evidence
+SHORTLIST = 12  # candidates of a question from the pool, and as many from outside it
+BATCH = 256
+QUESTIONS = 6000  # for calibration: so many with a validation answer, and so many without
+MANY = 4  # answers from which one more no longer competes with the others
+MISSING = 0.1  # missing facts for each stated one, before the data says otherwise
+# log p, -log(1 - p), score, path confidence and its log, constant rules' confidence both ways, the answer's rate;
+# then of the question: its rate and its log, its degree, whether that is zero; and a constant.
+PRIORS = (1.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.5, 0.0, 0.0, -1.0)
+SCORE = 2
+
+
+class Shortlist(NamedTuple):
+    candidates: Array  # (questions, k), with -1 for none
+    features: Array  # (questions, k, features)
+
+
+class Estimator:
+    def __init__(self, blend: Blend, weights: Array | None = None) -> None:
+        self.blend, self.scope = blend, blend.scope
+        self.weights = np.tile(np.array(PRIORS, np.float32), (self.scope.rows, 1)) if weights is None else weights
+        self.cardinality = Cardinality(blend.context)
+        self.pool = lru_cache(2)(self._pool)
+
+    def probability(self, row: int, shortlist: Shortlist) -> Array:
+        return expit((shortlist.features @ self.weights[row]).astype(float)) * (shortlist.candidates >= 0)
+
+    def direction(self, p: int) -> int:
+        """The predicate's row with fewer answers to a question, in which whole facts are judged."""
+        objects, subjects = self.scope.graph.trained.sizes[2 * p : 2 * p + 2, 1]
+        return 2 * p + int(objects > subjects)
+
+    def askable(self, row: int) -> Array:
+        """The entities that may lack an answer in the row, the likeliest first."""
+        rate, prior = self.cardinality.features(row ^ 1, np.arange(self.scope.entities), 0)[:, 0], self.pool(row ^ 1)[1]
+        possible = np.flatnonzero(self.fitting(row ^ 1) & (row % 2 == 1 or ~self.scope.graph.literal[: len(rate)]))
+        return possible[np.argsort(-(rate + prior)[possible], kind="stable")]
+
+    def shortlists(self, row: int, kept: Array) -> Iterator[tuple[Array, Shortlist]]:
+        for start in range(0, len(kept), BATCH):
+            asked = self.blend.ask(row, kept[start : start + BATCH])
+            yield asked.kept, self.described(asked, asked.shortlist(SHORTLIST, *self.pool(row)))
+
+    def described(self, asked: Asked, candidates: Array) -> Shortlist:
+        """p is a candidate's softmax share among the question's best few."""
+        features = asked.features(np.maximum(candidates, 0))
+        scores = np.where(candidates < 0, -1e4, sum(asked.contributions(features).values()))
+        share = np.maximum(scores - logsumexp(np.sort(scores)[:, -SHORTLIST:], 1, keepdims=True), -20)
+        nothing = np.zeros((*candidates.shape, 4))
+        path, constant = features.get("paths", nothing), features.get("constants", nothing)
+        answer = self.cardinality.features(asked.row, candidates.ravel().clip(0), 0)[:, 0].reshape(candidates.shape)
+        rate, _, _, degree, none, _ = self.cardinality.features(asked.row ^ 1, asked.kept, 0).T[..., None]
+        rate = np.minimum(rate, 1)
+        pair = (
+            share,
+            -np.log(1.01 - np.exp(share)),
+            scores / 4,
+            path[..., 0],
+            path[..., 1] / 2,
+            constant[..., 0],
+            constant[..., 3],
+        )
+        return Shortlist(candidates, stacked(*pair, np.minimum(answer, 1), np.exp(rate), rate, degree, none, 1))
+
+    def fitting(self, row: int) -> Array:
+        """(entities,) whether an entity of its sort, or of one of its most specific classes, ever answers the row."""
+        context = self.blend.context
+        sorts = np.bincount(self.cardinality.histogram(row)[0], minlength=len(context.sort_sizes)) > 0
+        kinds = sorts[context.sort_of_kind]
+        return (kinds | (self._leaves @ (self._leaves.T @ kinds) > 0))[self.scope.kind]
+
+    @cached_property
+    def _leaves(self) -> Array:
+        return self.scope.leaves(self.scope.classes)
+
+    def _pool(self, row: int) -> tuple[Array, Array]:
+        """The entities that answer the row most readily, and each entity's prior score."""
+        everyone = np.arange(self.scope.entities)
+        prior = self.cardinality.features(row, everyone, 0)[:, 0] - 1e3 * (row % 2) * self.scope.graph.literal[everyone]
+        return np.sort(np.argsort(-prior, kind="stable")[:POOL]), prior
+
+
+def calibrate(blend: Blend, valid: Array, missing_share: float | None, seed: int) -> tuple[Array, Array]:
+    """The (rows, features) weights of `Estimator`, and the (predicates,) missing facts for each stated one."""
+    graph, estimator, random = blend.scope.graph, Estimator(blend), np.random.default_rng(seed)
+    sizes = np.bincount(valid[:, 1], minlength=len(graph.predicates))
+    quotas = np.maximum(QUESTIONS * sizes**0.5 / max(2 * (sizes**0.5).sum(), 1), 10).astype(int)
+    parts = [
+        Known(facts, graph.entities) for facts in (valid, np.concatenate([graph.valid, graph.test]), graph.inferred)
+    ]
+    rows = [row for row in range(blend.scope.rows) if sizes[row // 2]]
+    examples = [_examples(estimator, row, quotas[row // 2], *parts, random) for row in rows]
+    missing = np.full(len(sizes), MISSING if missing_share is None else missing_share / (1 - missing_share))
+    if not sum(label.sum() for _, label, _ in examples):
+        return estimator.weights, missing
+    centres = np.zeros(blend.scope.rows, np.float32)  # a row's scores have no natural zero
+    centres[rows] = [
+        x[label if label.any() else slice(None), SCORE].mean() if len(x) else 0 for x, label, _ in examples
+    ]
+    row = torch.tensor(rows).repeat_interleave(torch.tensor([len(label) for _, label, _ in examples]))
+    x, label, weight = (torch.from_numpy(np.concatenate(part)).float() for part in zip(*examples))
+    x[:, SCORE] -= torch.from_numpy(centres)[row]
+    held = torch.from_numpy(sizes / np.maximum(graph.complete.sizes[::2, 0], 1)).float().log()[row // 2]
+
+    shapes = (len(PRIORS),), (blend.scope.rows, len(PRIORS)), (1,), (len(sizes),)
+    shared, own, level, apart = unknowns = [torch.zeros(shape, requires_grad=True) for shape in shapes]
+    optimiser = torch.optim.LBFGS(unknowns, max_iter=150, history_size=30, line_search_fn="strong_wolfe")
+
+    def fitted() -> tuple[torch.Tensor, torch.Tensor]:
+        shift = (level * 1.0 + apart * 0.5) * (missing_share is None)
+        return torch.tensor(PRIORS) + shared + own * 0.3, torch.from_numpy(missing).float().log() + shift
+
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        weights, log_missing = fitted()
+        odds = held - log_missing[row // 2] + functional.logsigmoid((x * weights.index_select(0, row)).sum(1))
+        total = functional.binary_cross_entropy_with_logits(odds, label, weight, reduction="sum")
+        total = total + sum(unknown.square().sum() for unknown in unknowns) / 2
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    weights, log_missing = (part.detach().numpy() for part in fitted())
+    weights[:, -1] -= weights[:, SCORE] * centres
+    weights[np.repeat(sizes == 0, 2), SCORE] = 0
+    return weights, np.exp(log_missing)
+
+
+def _examples(
+    estimator: Estimator, row: int, quota: int, valid: Known, held: Known, entailed: Known, random: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """Features, whether the candidate is a validation fact, and how many candidates each stands for."""
+    askable = estimator.askable(row)
+    answered = np.isin(askable, valid.pairs(row)[0])
+    found = [(np.zeros((0, len(PRIORS)), np.float32), np.zeros(0, bool), np.zeros(0))]
+    for stratum in (askable[answered], askable[~answered]):
+        for kept, (candidates, features) in estimator.shortlists(row, random.permutation(stratum)[:quota]):
+            label, is_held, follows = (
+                known.holds(row, kept[:, None], candidates.clip(0)) for known in (valid, held, entailed)
+            )
+            # A question that awaits another held-out answer is unlike any that is asked of the whole graph.
+            others = np.bincount(held.answers(row, kept)[0], minlength=len(kept))[:, None] - is_held
+            alike = (others == 0) | (estimator.blend.context.degree(row ^ 1, kept) >= MANY)[:, None]
+            wanted = (candidates >= 0) & (label == is_held) & ~follows & alike & (features[..., 0] > -9)
+            found.append((features[wanted], label[wanted], np.full(wanted.sum(), max(1, len(stratum) / quota))))
+    features, labels, weights = map(np.concatenate, zip(*found))
+    return features, labels, weights / max(1, answered.sum() / quota)

@@ -1,0 +1,121 @@
+"""Literal embeddings (section 4.4): their clusters for membership, and the slots that feed the LiteralE gate."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+from kgfuzzy.arrays import Array
+from kgfuzzy.learning.lookup import Lookup
+from kgfuzzy.learning.recipes import Settings
+from kgfuzzy.statistics import values
+
+NONE, NUMBER, TEXT = range(3)
+CUTOFF = 1.5  # a of equation 12
+SLOTS = 32  # the most frequent literal predicates, which feed the gate
+PASSES = 20
+
+
+class Literals:
+    """`vectors` (terms, dimension) and `sort` (terms,) for the graph's terms, fitted on the scope's facts."""
+
+    def __init__(self, lookup: Lookup, settings: Settings) -> None:
+        self.lookup, self.settings = lookup, settings
+        graph = lookup.scope.graph
+        facts = np.concatenate([lookup.scope.facts, graph.descriptions])
+        numbers, words = values.numbers(graph.terms), [values.words(term) for term in graph.terms]
+        self.sort = np.where(np.isfinite(numbers), NUMBER, [TEXT * bool(text) for text in words]).astype(int)
+        self.facts = facts[self.sort[facts[:, 2]] != NONE]
+        self.vectors = np.zeros((len(graph.terms), settings.dimension), np.float32)
+        for sort, embed, source in ((NUMBER, self._numbers, numbers), (TEXT, self._texts, words)):
+            seen = self.facts[self.sort[self.facts[:, 2]] == sort]
+            if len(seen):
+                self.vectors[self.sort == sort] = embed(source, seen, np.flatnonzero(self.sort == sort))
+
+    def _numbers(self, numbers: Array, seen: Array, wanted: Array) -> Array:
+        """A fixed linear map and then min-max scaling, after which only the sign of each weight is left."""
+        known = numbers[seen[:, 2]] / 2  # halved, so that the range cannot overflow
+        if self.settings.ranked_numbers:
+            scaled = values.quantiles(seen[:, 1], known)
+        else:
+            scaled = (known - known.min()) / (np.ptp(known) or 1)
+        points, at = np.unique(known, return_inverse=True)
+        position = np.interp(numbers[wanted] / 2, points, np.bincount(at, scaled) / np.bincount(at))[:, None]
+        rising = np.random.default_rng(self.settings.seed).normal(size=self.settings.dimension) > 0
+        return np.where(rising, position, 1 - position)
+
+    def _texts(self, words: Any, seen: Array, wanted: Array) -> Array:
+        from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+        from gensim.models.doc2vec_inner import train_document_dm
+
+        size, known = self.settings.dimension, np.unique(seen[:, 2])
+        documents = [TaggedDocument(words[term], [i]) for i, term in enumerate(known.tolist())]
+        order = np.random.default_rng(self.settings.seed).permutation(len(documents))
+        model = Doc2Vec(
+            [documents[i] for i in order],
+            vector_size=size,
+            window=5,
+            epochs=PASSES,
+            min_count=1,
+            workers=1,
+            seed=self.settings.seed,
+        )
+        vectors = np.zeros((len(wanted), size), np.float32)
+        vectors[np.isin(wanted, known)] = model.dv.vectors
+        frozen = {"learn_words": False, "learn_hidden": False, "doctags_lockf": np.ones(1, np.float32)}
+        for i in np.flatnonzero(~np.isin(wanted, known)):  # as infer_vector does, less its start from Python's hash()
+            for rate in np.linspace(model.alpha, model.min_alpha, PASSES):
+                train_document_dm(model, words[wanted[i]], [0], rate, doctag_vectors=vectors[i : i + 1], **frozen)
+        return vectors
+
+    def slots(self) -> tuple[Tensor, Tensor]:
+        """(entities, slots) places in a table (places, dimension) whose first row is zero.
+
+        An entity has a slot for each literal predicate, with the mean of its values. A literal fills the last one.
+        """
+        entities = self.lookup.entities
+        sizes = np.bincount(self.facts[:, 1])
+        predicates = np.sort(np.argsort(-sizes, kind="stable")[: min(SLOTS, np.count_nonzero(sizes))])
+        s, p, o = self.facts[np.isin(self.facts[:, 1], predicates)].T
+        own = np.flatnonzero(self.sort[:entities] != NONE)
+        width = len(predicates) + 1
+        filled, place = np.unique(
+            np.append(s * width + np.searchsorted(predicates, p), own * width + width - 1), return_inverse=True
+        )
+        means = sparse.csr_array(
+            (1 / np.bincount(place)[place], (place + 1, np.append(o, own))), shape=(len(filled) + 1, len(self.vectors))
+        )
+        places = np.zeros(entities * width, np.int32)
+        places[filled] = np.arange(1, len(filled) + 1)
+        return self.lookup.tensor(places.reshape(entities, width)), self.lookup.tensor(means @ self.vectors).float()
+
+
+class Clusters:
+    """Algorithm 6: one cluster of numbers and one of texts for each predicate. Calling it gives the literal score."""
+
+    def __init__(self, literals: Literals) -> None:
+        tensor, rows = literals.lookup.tensor, literals.lookup.scope.rows
+        self.sort, vectors = tensor(literals.sort), tensor(literals.vectors)
+        self.exponential = literals.settings.literal_score == "exponential"
+        predicate, member = tensor(np.unique(literals.facts[:, 1:], axis=0)).T
+        cluster = 2 * predicate * 3 + self.sort[member]
+        sums = vectors.new_zeros(rows * 3, vectors.shape[1]).index_add_(0, cluster, vectors[member])
+        self.centres, self.directions = functional.normalize(sums), functional.normalize(vectors)
+        self.radius = vectors.new_full((rows * 3,), -1).scatter_reduce_(
+            0, cluster, self._distance(cluster, member), "amax"
+        )
+
+    def __call__(self, row: Tensor, entity: Tensor) -> Tensor:
+        cluster, entity = torch.broadcast_tensors(row * 3 + self.sort[entity], entity)
+        exists = self.radius[cluster] >= 0
+        cluster, entity = cluster[exists], entity[exists]
+        ratio = (self._distance(cluster, entity) / self.radius[cluster]).nan_to_num(0)  # 0 / 0 at a point's centre
+        score = (-ratio).exp() if self.exponential else (1 - ratio / CUTOFF).clamp(min=0)
+        return score.new_zeros(exists.shape).masked_scatter_(exists, score)
+
+    def _distance(self, cluster: Tensor, entity: Tensor) -> Tensor:
+        distance = 1 - (self.centres.index_select(0, cluster) * self.directions.index_select(0, entity)).sum(-1)
+        return distance * (distance > 1e-6)

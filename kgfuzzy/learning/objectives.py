@@ -1,0 +1,110 @@
+"""Losses and optimisers, which a recipe names.
+
+A loss takes (chunks, facts, candidates) scores, whose diagonal holds the true answers, a mask of the same shape
+that is true for what is not a negative, and (chunks, facts) weights, which are zero for padding.
+"""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+import torch
+from torch import Tensor, distributed
+from torch.nn import functional
+from torch.optim.adam import adam
+
+from kgfuzzy.learning.embedding import Tables
+from kgfuzzy.learning.recipes import Settings
+
+Gradients = Mapping[str, tuple[Tensor, Tensor]]  # for each table: (n,) rows, which may repeat, and their gradients
+
+
+def softmax(scores: Tensor, masked: Tensor, weight: Tensor, drawn: Tensor) -> Tensor:
+    """Sampled softmax. `drawn` (chunks, candidates) is the log of how often each candidate is expected in its chunk."""
+    offsets = (masked.view(torch.uint8).float() * -1e4).sub_(drawn[:, None, :])
+    offsets.diagonal(dim1=1, dim2=2).zero_()
+    truth = torch.arange(scores.shape[1], device=scores.device).repeat(len(scores))
+    return functional.cross_entropy((scores + offsets).flatten(0, 1), truth, reduction="none") @ weight.flatten()
+
+
+def margin(scores: Tensor, masked: Tensor, weight: Tensor, drawn: Tensor) -> Tensor:
+    return _mean((1 + scores - scores.diagonal(dim1=1, dim2=2)[..., None]).relu(), weight[..., None] * ~masked)
+
+
+def softplus(scores: Tensor, masked: Tensor, weight: Tensor, drawn: Tensor) -> Tensor:
+    true = _mean(functional.softplus(-scores.diagonal(dim1=1, dim2=2)), weight)
+    return (true + _mean(functional.softplus(scores), weight[..., None] * ~masked)) / 2
+
+
+def _mean(values: Tensor, weight: Tensor) -> Tensor:
+    return (values * (weight / weight.sum().clamp(min=1))).sum()
+
+
+LOSSES = {"softmax": softmax, "margin": margin, "softplus": softplus}
+
+
+class Optimiser(Protocol):
+    state: Tables
+
+    def step(self, gradients: Gradients) -> None: ...
+
+
+class RowAdagrad:
+    """Adagrad with one accumulator for each row, which touches only the rows of the step."""
+
+    def __init__(self, tables: Tables, settings: Settings) -> None:
+        self.tables = tables
+        self.rates = {name: settings.rate * (0.01 if name == "gate" else 1) for name in tables}
+        self.state = {name: table.new_full((len(table),), 0.1) for name, table in tables.items()}
+
+    def step(self, gradients: Gradients) -> None:
+        for name, (rows, gradient) in gradients.items():
+            self.state[name].index_add_(0, rows, gradient.norm(dim=1).square_(), alpha=1 / gradient.shape[1])
+            sizes = self.state[name].index_select(0, rows).rsqrt_().mul_(-self.rates[name])
+            self.tables[name].index_add_(0, rows, gradient.mul_(sizes[:, None]))
+
+
+class DenseAdam:
+    """Adam on whole tables, as the paper trains. The cubed penalty covers whole tables too, so it is added here."""
+
+    def __init__(self, tables: Tables, settings: Settings) -> None:
+        self.tables, self.settings = tables, settings
+        self.gradients = {name: torch.zeros_like(table) for name, table in tables.items()}
+        self.state = {
+            f"{part}.{name}": torch.zeros_like(t) for part in ("mean", "square") for name, t in tables.items()
+        }
+        self.state |= {f"steps.{name}": table.new_zeros(()) for name, table in tables.items()}
+
+    def step(self, gradients: Gradients) -> None:
+        penalty = 3 * self.settings.cubed_penalty
+        for name, (rows, gradient) in gradients.items():
+            if penalty and name != "gate":
+                torch.abs(self.tables[name], out=self.gradients[name]).mul_(self.tables[name]).mul_(penalty)
+            self.gradients[name].index_add_(0, rows, gradient)
+        means, squares, steps = (
+            [self.state[f"{part}.{name}"] for name in self.tables] for part in ("mean", "square", "steps")
+        )
+        adam(
+            list(self.tables.values()), list(self.gradients.values()), means, squares, [], steps, fused=True,
+            amsgrad=False, beta1=0.9, beta2=0.999, lr=self.settings.rate, weight_decay=0, eps=1e-8, maximize=False,
+        )  # fmt: skip
+        for name, (rows, _) in gradients.items():
+            self.gradients[name].index_fill_(0, rows, 0)
+
+
+OPTIMISERS = {"adagrad": RowAdagrad, "adam": DenseAdam}
+
+
+class Shared:
+    """Gives every process the touched rows of all of them, so that their tables stay equal."""
+
+    def __init__(self, inner: Optimiser) -> None:
+        self.inner, self.state = inner, inner.state
+
+    def step(self, gradients: Gradients) -> None:
+        self.inner.step({name: (_gathered(rows), _gathered(gradient)) for name, (rows, gradient) in gradients.items()})
+
+
+def _gathered(own: Tensor) -> Tensor:
+    everyone = own.new_empty(distributed.get_world_size() * len(own), *own.shape[1:])
+    distributed.all_gather(list(everyone.chunk(distributed.get_world_size())), own.contiguous())
+    return everyone

@@ -1,0 +1,197 @@
+"""The one batched negative sampler. It draws from any strategy's weights, on the device.
+
+Questions that a strategy treats alike share a bucket. A table holds, for each bucket, the highest weight in each
+group of entities. A draw picks a group and then a member, and keeps it with its weight's share of that bound.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from kgfuzzy.learning.constraints import Constraints
+from kgfuzzy.learning.literals import Clusters, Literals
+from kgfuzzy.learning.lookup import Lookup
+from kgfuzzy.learning.membership import Membership
+from kgfuzzy.learning.recipes import Settings
+from kgfuzzy.learning.strategies import STRATEGIES
+
+TRIES = (1, 3, 12, 96)  # candidates for each negative that is still missing, round by round
+CLUSTER_SIZE, CLUSTER_ROUNDS = 25, 8
+
+
+@dataclass
+class Candidates:
+    """What a strategy may ask about entities that are drawn for buckets."""
+
+    sampler: "Sampler"
+    bucket: Tensor
+    entity: Tensor
+
+    @property
+    def membership(self) -> Tensor:
+        row = self.sampler.row[self.bucket]
+        value = self.sampler.membership(row, self.entity)
+        return (value >= self.sampler.cuts[row] - 1e-6).float() if self.sampler.settings.lambda_cut else value
+
+    @property
+    def degree(self) -> Tensor:
+        return self.sampler.lookup.degree(self.sampler.row[self.bucket], self.entity)
+
+    @property
+    def valid(self) -> Tensor:
+        row, kept = self.sampler.row[self.bucket], self.sampler.kept[self.bucket]
+        return ~self.sampler.constraints.broken(row, kept, self.entity, self.sampler.strategy.strict)
+
+    @property
+    def in_cluster(self) -> Tensor:
+        return self.sampler.clusters[self.entity] == self.bucket
+
+
+class Sampler:
+    def __init__(self, lookup: Lookup, settings: Settings) -> None:
+        self.lookup, self.settings, self.strategy = lookup, settings, STRATEGIES[settings.sampler]
+        self.entities, self.device = lookup.entities, lookup.device
+        self.generator = torch.Generator(self.device).manual_seed(settings.seed)
+        self.drawn, self.fallbacks = 0, lookup.tensor(0)
+        sizes = lookup.tensor(lookup.scope.counts.sizes[:, 1]).view(-1, 2).clamp(min=1)
+        self.subject_chance = (
+            sizes[:, 0] / sizes.sum(1) if self.strategy.bernoulli else torch.full_like(sizes[:, 0], 1) / 2
+        )
+        self.row = self.kept = torch.arange(lookup.scope.rows, device=self.device)  # a question for each bucket
+        self.clusters = torch.zeros_like(lookup.kind)
+        if self.strategy.strict:
+            self._split_rows_by_view()
+        self._tabulate(1 if self.strategy.clustered else len(self.row))
+
+    def sides(self, triples: Tensor) -> Tensor:
+        """(n, 3) row, kept entity, answer: each triple asked for the side that is to be replaced."""
+        s, p, o = triples.T
+        subject = self._random(len(triples)) < self.subject_chance[p]
+        return torch.stack([2 * p + subject, torch.where(subject, o, s), torch.where(subject, s, o)], 1)
+
+    def bucket(self, row: Tensor, kept: Tensor, answer: Tensor) -> Tensor:
+        if self.strategy.strict:
+            return self.first_bucket[row] + self.constraints.views[row // 2, self.lookup.kind[kept]]
+        return self.clusters[answer] if self.strategy.clustered else row
+
+    def draw(self, bucket: Tensor, count: int, row: Tensor | None = None, kept: Tensor | None = None) -> Tensor:
+        """(n, count) entities for (n,) buckets. Given the questions, none is a known answer, or it is -1."""
+        source = bucket.repeat_interleave(count)
+        self.drawn += len(source)
+        self.fallbacks += (self.total[source] == 0).sum()
+        source = torch.where(self._random(len(source)) < self.share[source], self.anything, source)
+        found = torch.full_like(source, -1)
+        slots = torch.arange(len(source), device=self.device)
+        for attempt, tries in enumerate(TRIES * 2):
+            if attempt == len(TRIES):  # what a bucket favours is all known, so any entity will do
+                self.fallbacks += len(slots)
+                source = torch.full_like(source, self.anything)
+            entity, accepted = self._propose(source[:, None], tries)
+            if row is not None and kept is not None:
+                accepted &= ~self.lookup.holds(row[slots // count, None], kept[slots // count, None], entity)
+            success, first = accepted.max(1, keepdim=True)
+            found[slots] = torch.where(success, entity.gather(1, first), -1)[:, 0]
+            missing = (~success[:, 0]).nonzero()[:, 0]
+            slots, source = slots[missing], source[missing]
+            if not len(slots):
+                break
+        return found.view(-1, count)
+
+    def chance(self, bucket: Tensor, entity: Tensor) -> Tensor:
+        """The probability that one draw gives the entity."""
+        share = self.share[bucket]
+        return (1 - share) * self._weight(bucket, entity) / self.total[bucket].clamp(min=1e-30) + share / self.entities
+
+    def cluster(self, vectors: Tensor) -> None:
+        """Redo the k-means clusters that `nearest` draws from, given (entities, dimension) vectors."""
+        vectors = vectors.to(self.device)
+        centres = vectors[self._random(self.entities).argsort()[: max(1, self.entities // CLUSTER_SIZE)]]
+        for _ in range(CLUSTER_ROUNDS):
+            offsets = centres.square().sum(1) / 2
+            blocks = vectors.split(max(1, 2**22 // len(centres)))
+            self.clusters = torch.cat([torch.addmm(offsets, block, centres.T, alpha=-1).min(1)[1] for block in blocks])
+            centres = centres.index_reduce(0, self.clusters, vectors, "mean", include_self=False)
+        self._tabulate(len(centres))
+
+    @cached_property
+    def literals(self) -> Literals:
+        return Literals(self.lookup, self.settings)
+
+    @cached_property
+    def membership(self) -> Membership:
+        return Membership(self.lookup, Clusters(self.literals) if self.settings.literal_score != "off" else None)
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        return Constraints(self.lookup)
+
+    @cached_property
+    def cuts(self) -> Tensor:
+        return self.membership.means()
+
+    def _random(self, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.rand(shape, generator=self.generator, device=self.device, dtype=dtype)
+
+    def _weight(self, bucket: Tensor, entity: Tensor) -> Tensor:
+        return self.strategy.weight(Candidates(self, bucket, entity)).float()
+
+    def _propose(self, source: Tensor, tries: int) -> tuple[Tensor, Tensor]:
+        """(n, tries) entities for (n, 1) buckets, and whether each is accepted."""
+        point = self._random(len(source), tries, dtype=torch.float64).mul_(1 - 1e-9).add_(source)
+        cell = torch.searchsorted(self.edges, point, right=True) - 1
+        offset = ((point - self.edges[cell]) * self.density[cell]).long()
+        entity = self.members[torch.minimum(self.first[cell] + offset, self.last[cell])]
+        if not self.thinned:
+            return entity, torch.ones_like(entity, dtype=torch.bool)
+        weight = self._weight(source.clamp(max=self.anything - 1), entity)
+        return entity, self._random(len(source), tries) * self.bound[cell] <= weight
+
+    def _split_rows_by_view(self) -> None:
+        """Whether a candidate is valid depends on the kept entity too, as far as the predicate's constraints see it."""
+        views, sizes = self.constraints.views, self.constraints.sizes.repeat_interleave(2)
+        self.first_bucket, self.row = sizes.cumsum(0) - sizes, torch.repeat_interleave(sizes)
+        everyone = torch.arange(self.entities, device=self.device)
+        example = torch.zeros_like(views[0]).scatter_reduce_(0, self.lookup.kind, everyone, "amax")
+        buckets = (self.first_bucket[:, None] + views.repeat_interleave(2, 0)).flatten()
+        self.kept = torch.zeros_like(self.row).scatter_reduce_(0, buckets, example.repeat(len(sizes)), "amax")
+
+    def _tabulate(self, buckets: int) -> None:
+        """Lay the cells (bucket, group) along one axis, on which bucket b covers [b, b + 1)."""
+        lookup, tensor = self.lookup, self.lookup.tensor
+        groups = self.clusters if self.strategy.clustered else lookup.kind
+        sizes = torch.bincount(groups, minlength=buckets if self.strategy.clustered else 0)
+        starts, members = sizes.cumsum(0) - sizes, [groups.argsort(stable=True)]
+        filled, cells, totals, self.thinned = self.entities, [], [], False
+        for bucket in range(buckets):
+            if self.strategy.clustered:
+                entity, stands_for = members[0][starts[bucket] : starts[bucket] + sizes[bucket]], tensor(1)
+            else:
+                entity, stands_for = lookup.census(int(self.row[bucket]), self.settings.literal_score != "off")
+            weight = self._weight(tensor(bucket), entity)
+            totals.append((weight * stands_for).sum())
+            if self.strategy.listed:
+                members.append(entity[weight > 0])
+                first, size, bound = tensor([filled]), tensor([len(members[-1])]), tensor([float(totals[-1] > 0)])
+                filled += len(members[-1])
+            else:
+                first, size = starts, sizes
+                bound = torch.zeros(len(sizes), device=self.device).scatter_reduce_(0, groups[entity], weight, "amax")
+                self.thinned |= bool((weight < bound[groups[entity]]).any())
+            cells.append(_cells(bucket, first, size, bound))
+        edges, density, first, last, _ = _cells(buckets, tensor([0]), tensor([self.entities]), tensor([1.0]))
+        cells.append((edges, density, first, last, tensor([0.0])))  # any entity: a bound of 0 accepts them all
+        self.edges, self.density, self.first, self.last, self.bound = map(torch.cat, zip(*cells))
+        self.members, self.anything, self.total = torch.cat(members), buckets, torch.stack(totals).float()
+        given = self.strategy.uniform_share if self.settings.uniform_share is None else self.settings.uniform_share
+        gives_up = (1 - self.total / self.entities) ** (self.settings.rejections or torch.inf)
+        self.share = given + (1 - given) * gives_up
+
+
+def _cells(bucket: int, first: Tensor, size: Tensor, bound: Tensor) -> tuple[Tensor, ...]:
+    """For the groups with any weight: where each starts on the axis, members per unit, first and last member, bound."""
+    first, size, bound = first[bound > 0], size[bound > 0], bound[bound > 0]
+    width = size * bound.double()
+    width /= width.sum()
+    return bucket + (width.cumsum(0) - width), size / width, first, first + size - 1, bound

@@ -1,0 +1,166 @@
+"""The one training loop. A recipe's loss, optimiser and chunk size are values that it reads."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from kgfuzzy.learning import devices
+from kgfuzzy.learning.embedding import Parameters, Tables
+from kgfuzzy.learning.lookup import LAST, Lookup, search
+from kgfuzzy.learning.objectives import LOSSES, OPTIMISERS, Optimiser, Shared
+from kgfuzzy.learning.recipes import Settings
+from kgfuzzy.learning.sampler import Sampler
+from kgfuzzy.statistics.graph import Known, Scope, questions
+
+RECLUSTER = 5  # epochs between two clusterings for `nearest`
+SPAN = 2**23  # negatives drawn at a time
+STEPS = 64  # an epoch has about this many steps, within the limits on a step's size
+SMALLEST, LARGEST = 1024, 2**17
+
+
+class Trainer:
+    def __init__(self, scope: Scope, settings: Settings, device: torch.device) -> None:
+        self.settings, self.device = settings, device
+        self.rank, self.processes = devices.processes()
+        self.learn_from(scope)
+        slots = self.sampler.literals.slots() if settings.literals else None
+        self.parameters = Parameters(settings, scope.entities, scope.rows, device, slots)
+        optimiser: Optimiser = OPTIMISERS[settings.optimiser](self.parameters.tables, settings)
+        self.optimiser = Shared(optimiser) if self.processes > 1 else optimiser
+        self.loss = torch.zeros((), device=device)
+        test = Known(scope.graph.test, scope.entities).keys
+        self.test = torch.cat([self.lookup.tensor(test), self.lookup.tensor([LAST])])
+        self.test_drawn = torch.zeros_like(self.test, dtype=torch.bool)  # only counted: training never reads it
+
+    def learn_from(self, scope: Scope) -> None:
+        self.lookup = Lookup(scope, self.device)
+        self.sampler = Sampler(self.lookup, self.settings)
+        self.facts = self.lookup.tensor(questions(scope.facts) if self.settings.reciprocal else scope.facts)
+        self.shape = (0, 0)
+
+    @property
+    def state(self) -> Tables:
+        """Everything that an epoch changes, as tensors that can be overwritten in place."""
+        moments = {f"optimiser.{name}": tensor for name, tensor in self.optimiser.state.items()}
+        return self.parameters.tables | moments | {"test_drawn": self.test_drawn}
+
+    def false_negatives(self) -> int:
+        """How many distinct test facts were drawn as negatives."""
+        scope, keys = self.lookup.scope, self.test[self.test_drawn]
+        row, kept, answer = keys // scope.entities**2, keys // scope.entities % scope.entities, keys % scope.entities
+        return len(torch.where(row % 2 == 0, keys, scope.known.key(row ^ 1, answer, kept)).unique())
+
+    def epoch(self, number: int) -> float:
+        """Train on every fact once. Returns the mean loss of a step. Epochs count from 0, and each has its own seed."""
+        self.sampler.generator.manual_seed(self.settings.seed * 1_000_003 + number)
+        if self.sampler.strategy.clustered and (number % RECLUSTER == 0 or self.sampler.anything == 1):
+            self.sampler.cluster(self.parameters.embedding().entities)
+        steps = 0
+        self.loss.zero_()
+        for batch in self._batches():
+            if self.shape != batch[1].shape:
+                self.shape, self.replay = batch[1].shape, devices.Replayed(self._step, self.device)
+            self.replay(*batch)
+            steps += 1
+        if self.settings.pull:
+            self._pull()
+        return float(self.loss) / steps
+
+    def _pull(self) -> None:
+        """Entities with few facts would memorise them. This leaves them leaning on their classes instead."""
+        table, kind = self.parameters.tables["entities"], self.lookup.kind
+        sums = table.new_zeros(self.lookup.scope.kinds, table.shape[1]).index_add_(0, kind, table)
+        means = sums / torch.bincount(kind).clamp(min=1)[:, None]
+        for vectors, kinds in zip(table.split(2**16), kind.split(2**16)):
+            vectors.lerp_(means.index_select(0, kinds), self.settings.pull)
+
+    def _step(self, ids: Tensor, weight: Tensor, drawn: Tensor) -> None:
+        """`ids` holds each chunk's row, kept entities, answers and negatives. Nothing here waits for the device."""
+        settings, parameters, geometry = self.settings, self.parameters, self.parameters.geometry
+        chunks, facts = weight.shape
+        row, kept, candidates = ids[:, :1], ids[:, 1 : 1 + facts], ids[:, 1 + facts :]
+        masked = (
+            self.lookup.may_hold(row, kept, candidates) if facts > 1 else (candidates == candidates[:, :1])[:, None]
+        )
+        rows = {
+            name: torch.arange(len(table), device=self.device)
+            for name, table in parameters.tables.items()
+            if name == "gate"
+        }
+        rows |= {
+            "entities": torch.cat([kept.flatten(), candidates.flatten()]),
+            "relations": geometry.relation_index(row[:, 0]),
+        }
+        taken = {name: parameters.tables[name].index_select(0, index).requires_grad_() for name, index in rows.items()}
+
+        vectors = parameters.entity_vectors(taken["entities"], rows["entities"], taken)
+        asked, answers = (part.unflatten(0, (chunks, -1)) for part in vectors.split([kept.numel(), candidates.numel()]))
+        scores = geometry.scores(asked, geometry.relation_vectors(taken["relations"][:, None], row), answers)
+        loss = LOSSES[settings.loss](scores, masked, weight, drawn)
+        if settings.squared_penalty:
+            loss = (
+                loss
+                + settings.squared_penalty
+                * (taken["entities"].square().mean() + taken["relations"].square().mean())
+                / 2
+            )
+
+        gradients = torch.autograd.grad(loss, list(taken.values()))
+        self.optimiser.step({name: (rows[name], gradient) for name, gradient in zip(taken, gradients)})
+        self.loss += loss.detach()
+
+    def _batches(self) -> Iterator[tuple[Tensor, ...]]:
+        """This process's steps of one epoch. Negatives are drawn for many steps at once."""
+        sampler, negatives = self.sampler, self.settings.negatives
+        asked = self.facts if self.settings.reciprocal else sampler.sides(self.facts)
+        members, weight = self._chunks(asked)
+        size = self.settings.batch or min(max(len(asked) // STEPS, SMALLEST), LARGEST)
+        per_step = max(1, size // members.shape[1] // self.processes)
+        padded = torch.arange(len(members) + -len(members) % (per_step * self.processes), device=self.device)
+        members, weight = (
+            members[padded % len(members)],
+            weight[padded % len(members)] * (padded < len(members))[:, None],
+        )
+        members, weight = members[self.rank :: self.processes], weight[self.rank :: self.processes]
+        span = per_step * max(1, SPAN // (per_step * (negatives + members.shape[1])))
+        for chunks, weights in zip(members.split(span), weight.split(span)):
+            row, kept, answer = asked[chunks].unbind(2)
+            row, alone = row[:, :1], kept.shape[1] == 1
+            bucket = sampler.bucket(row[:, 0], kept[:, 0], answer[:, 0])
+            drawn = sampler.draw(bucket, negatives, *((row[:, 0], kept[:, 0]) if alone else ()))
+            candidates = torch.cat([answer, torch.where(drawn < 0, answer[:, :1], drawn)], 1)
+            if alone:
+                at, found = search(self.test, self.lookup.scope.known.key(row, kept, candidates))
+                self.test_drawn[at[found]] = True
+            often = (
+                self._expected(row, bucket[:, None], candidates, weights)
+                if self.settings.loss == "softmax"
+                else weights
+            )
+            ids = torch.cat([row, kept, candidates], 1)
+            yield from zip(ids.split(per_step), weights.split(per_step), often.split(per_step))
+
+    def _expected(self, row: Tensor, bucket: Tensor, candidates: Tensor, weight: Tensor) -> Tensor:
+        """The log of how often each candidate is expected in its chunk, as a negative or as another fact's answer."""
+        facts = self.lookup.tensor(self.lookup.scope.counts.sizes[:, 0])[row]
+        as_answer = (weight.sum(1, keepdim=True) - 1).clamp(min=0) * self.lookup.degree(row, candidates) / facts
+        expected = (self.settings.negatives * self.sampler.chance(bucket, candidates) + as_answer).clamp(min=1e-9).log()
+        expected[:, : weight.shape[1]] += 1e4 * (1 - weight)  # padding is no negative
+        return expected
+
+    def _chunks(self, asked: Tensor) -> tuple[Tensor, Tensor]:
+        """(chunks, facts) positions in `asked`, in random order, and their weights. A chunk has one row and bucket."""
+        order = torch.randperm(len(asked), generator=self.sampler.generator, device=self.device)
+        groups, regrouped = (self.sampler.bucket(*asked.T) * self.lookup.scope.rows + asked[:, 0])[order].sort(
+            stable=True
+        )
+        sizes = groups.unique_consecutive(return_counts=True)[1]
+        facts = min(self.settings.chunk, 1 << (len(asked) // len(sizes)).bit_length() - 1)
+        counts = -(-sizes // facts)
+        group = torch.repeat_interleave(counts)
+        nth = torch.arange(len(group), device=self.device) - (counts.cumsum(0) - counts)[group]
+        shuffle = torch.randperm(len(group), generator=self.sampler.generator, device=self.device)
+        group, within = group[shuffle, None], nth[shuffle, None] * facts + torch.arange(facts, device=self.device)
+        positions = (sizes.cumsum(0) - sizes)[group] + within % sizes[group]
+        return order[regrouped][positions], (within < sizes[group]).float()

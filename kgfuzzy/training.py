@@ -1,0 +1,90 @@
+"""From a prepared graph to a trained model: the embedding, its refit, the evidence and the probabilities."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.evidence import fitting, mining
+from kgfuzzy.evidence.base import Context
+from kgfuzzy.evidence.blend import EVIDENCE, priors
+from kgfuzzy.evidence.probability import calibrate
+from kgfuzzy.learning import devices, schedule
+from kgfuzzy.learning.recipes import Settings
+from kgfuzzy.learning.trainer import Trainer
+from kgfuzzy.progress import bar
+from kgfuzzy.statistics.graph import Graph, Scope
+from kgfuzzy.trained import Instance, Trained
+
+REFIT_EPOCHS = 3
+
+
+def train(
+    graph: Graph, settings: Settings, device: torch.device, checkpoint: Path | None = None, resume: bool = False
+) -> Trained:
+    """Under torchrun every process calls this, and only the first one's result has the evidence."""
+    if not graph.entities:
+        raise KgfuzzyError(
+            "The dataset has neither facts nor typed individuals to learn from. Load some beside the schema."
+        )
+    start, scope = time.monotonic(), Scope(graph, complete=False)
+    with devices.tuned():
+        evaluated, complete, summary = _embed(scope, settings, device, checkpoint, resume)
+    kinds = list(EVIDENCE) if settings.evidence else []
+    trained = Trained(graph, settings, evaluated, complete, priors(scope.rows, kinds), summary=summary)
+    if kinds and devices.processes()[0] == 0:
+        with bar("Weighing the evidence"):
+            rules = mining.mine(Context(scope), np.flatnonzero(graph.targets).tolist(), settings.seed)
+            trained.evaluated = replace(evaluated, rules=rules)
+            trained.complete = replace(
+                complete, rules=mining.recount(Context(Scope(graph, True)), rules) if settings.refit else rules
+            )
+            if len(valid := graph.held_out("valid")):
+                trained.weights = fitting.fit(trained.blend(device=device), valid, settings.seed)
+    summary["seconds"] = time.monotonic() - start
+    return trained
+
+
+def calibrated(trained: Trained) -> Trained:
+    if trained.calibration is None:
+        with bar("Calibrating"):
+            settings, valid = trained.settings, trained.graph.held_out("valid")
+            trained.calibration, missing = calibrate(trained.blend(), valid, settings.missing_share, settings.seed)
+            trained.summary["missing_share"] = dict(zip(trained.graph.predicates, (missing / (1 + missing)).tolist()))
+    return trained
+
+
+def _embed(
+    scope: Scope, settings: Settings, device: torch.device, checkpoint: Path | None, resume: bool
+) -> tuple[Instance, Instance, dict[str, Any]]:
+    if not len(scope.facts):  # a graph of types alone
+        blank = Instance(
+            *(np.zeros((size, settings.dimension), np.float32) for size in (scope.entities, scope.rows)), {}
+        )
+        return blank, blank, {"history": []}
+    trainer = Trainer(scope, settings, device)
+
+    def instance() -> Instance:
+        embedding = trainer.parameters.embedding()
+        return Instance(embedding.entities.cpu().numpy(), embedding.relations.cpu().numpy(), {})
+
+    history = schedule.run(trainer, checkpoint, resume)
+    summary = {
+        "history": history,
+        "device": device.type,
+        "uniform_fallbacks": float(trainer.sampler.fallbacks) / max(trainer.sampler.drawn, 1),
+        "false_negatives": trainer.false_negatives(),
+    }
+    evaluated = instance()
+    if not settings.refit:
+        return evaluated, evaluated, summary
+    with bar("Absorbing the held-out facts", REFIT_EPOCHS) as advance:
+        trainer.learn_from(Scope(scope.graph, complete=True))
+        for epoch in range(min(REFIT_EPOCHS, settings.epochs)):
+            trainer.epoch(len(history) + epoch)
+            advance()
+    return evaluated, instance(), summary
