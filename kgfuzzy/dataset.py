@@ -1,12 +1,12 @@
 """A dataset: the API for everything up to training."""
 
 import builtins
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,11 +17,12 @@ from kgfuzzy.learning.strategies import STRATEGIES
 from kgfuzzy.loading import intake, sources, suggestions, verdicts
 from kgfuzzy.loading.sources import SPLIT, STATED, Sources
 from kgfuzzy.names import Names
+from kgfuzzy.progress import warn
 from kgfuzzy.results import Table
 from kgfuzzy.settings import Preparation, choose, require
 from kgfuzzy.statistics import tables
-from kgfuzzy.store import adhoc, files
-from kgfuzzy.store.base import Answer, Graphs, Manifest, Store
+from kgfuzzy.store import adhoc, files, inventory, queries
+from kgfuzzy.store.base import Graphs, Store
 from kgfuzzy.store.embedded import EmbeddedStore
 from kgfuzzy.store.shelf import Shelf
 
@@ -31,8 +32,6 @@ if TYPE_CHECKING:
     from kgfuzzy.statistics.graph import Graph
 
 File = str | Path
-PROBABILITY = terms.iri("kg:probability")
-PROBABILITY_CALL = re.compile(r":probability>?\s*\(")
 VISIBLE = (*STATED, "inferred")  # disjoint, so that a query sees each triple once
 
 
@@ -51,6 +50,7 @@ class Dataset:
             raise KgfuzzyError(f"The store {store} is a file. Give --store a folder.")
         if update_endpoint and not endpoint:
             raise UsageError("--update-endpoint needs --endpoint as well.")
+        require(timeout is None or 0 < timeout < 1e9, "timeout", timeout, "a number of seconds above 0")
         self.shelf, self._writes = Shelf(self.folder), 0
         self.store: Store = EmbeddedStore(self.folder)
         if endpoint:
@@ -98,13 +98,8 @@ class Dataset:
         with self.reading() as (store, manifest):
             last = Preparation(**manifest.preparation)
             changes: dict[str, Any] = {"curation": curation, "seed": seed}
-            for option, texts in (("only", only), ("ignore", ignore)):
-                if texts is not None:
-                    scope = [*SPLIT, "identity", "aside:ignored", "aside:dropped"]
-                    known = {row[0] for row in store.rows("relations", graphs=scope)}
-                    changes[option] = [
-                        Names(manifest.prefixes).resolve(text, known, "predicate") for text in texts if text
-                    ]
+            listed = {name: texts for name, texts in (("only", only), ("ignore", ignore)) if texts is not None}
+            changes |= {name: sources.predicates(store, manifest, texts) for name, texts in listed.items()}
         options = replace(last, **{name: value for name, value in changes.items() if value is not None})
         outcome = manifest.prepared
         if outcome is None or options != last:
@@ -117,37 +112,22 @@ class Dataset:
         )
 
     def graph(self) -> "Graph":
-        """The prepared dataset as arrays. They are read from the store once, and kept beside it."""
-        from kgfuzzy.statistics.extract import extract
-        from kgfuzzy.statistics.graph import Graph
+        """The prepared dataset as arrays."""
+        from kgfuzzy.statistics.extract import cached
 
-        cache = self.folder / "arrays"
-        with self._prepared() as (store, manifest), files.locked(self.folder):
-            if (cache / manifest.prepared["fingerprint"]).exists():
-                return replace(Graph.load(cache), prefixes=manifest.prefixes)
-            graph = extract(store, manifest)
-            with files.replacing(cache) as draft:
-                graph.save(draft)
-                (draft / graph.fingerprint).touch()
-        return graph
+        with self._prepared() as (store, manifest):
+            return cached(store, manifest, self.folder / "arrays")
 
     def stats(self, topic: str = "relations", graphs: Sequence[str] = ()) -> Table:
         """One of `tables.TOPICS`. With `graphs`, the topics that need no closure read those graphs of the endpoint."""
         choose("topic", topic, tables.TOPICS)
         if topic in tables.IN_PLACE:
-            with self.reading(required=not graphs) as (store, manifest):
-                scope = self._in_place(graphs) or [*SPLIT, "aside:ignored", "aside:dropped"]
-                return Table(
-                    tables.IN_PLACE[topic](store, Manifest() if graphs else manifest, scope),
-                    names=Names(manifest.prefixes),
-                )
+            with self.reading(required=not (graphs and self.endpoint)) as (store, manifest):
+                return tables.in_place(topic, store, manifest, _iris(graphs))
         if graphs:
             raise UsageError(f"'{topic}' needs the closure. Run 'load --graph IRI' first, then ask without --graph.")
         if topic == "membership":
-            from kgfuzzy.learning.membership import summary
-
-            graph = self.graph()
-            return Table(summary(graph), names=graph.names)
+            return tables.membership(self.graph())
         with self._prepared() as (store, manifest):
             return Table(tables.PREPARED[topic](store), names=Names(manifest.prefixes))
 
@@ -163,21 +143,17 @@ class Dataset:
 
         On the embedded store, `kg:probability(?s, ?p, ?o)` asks the newest model, or the one named.
         """
-        with self.reading(required=not graphs) as (store, manifest):
+        with self.reading(required=not (graphs and self.endpoint)) as (store, manifest):
             names = Names(manifest.prefixes)
             text = adhoc.text_of(query, parameters or {}, store, names, allow_service)
-            default = self._in_place(graphs) or [store.graph(part) for part in VISIBLE]
-        functions = {PROBABILITY: self._probability(model)} if PROBABILITY_CALL.search(text) else {}
-
-        def run() -> Answer:
-            with self.store.reading() as store:
-                return store.answer(text, default, names.prefixes, functions)
-
-        answer = adhoc.within(None if self.endpoint else self.timeout, run)
-        if answer.truth is not None:
-            return answer.truth
-        columns = answer.columns if answer.triples is None else ("subject", "predicate", "object")
-        return Table((dict(zip(columns, row)) for row in answer.triples or answer.rows), columns, names, columns)
+        if not (graphs or manifest.prepared):
+            warn("Nothing is inferred or split yet, so the query sees stated triples only. Run: kgfuzzy prepare")
+        asks_model = adhoc.asks_model(text, bool(self.endpoint))
+        functions = {adhoc.PROBABILITY: self.model(model).adviser.sparql_function} if asks_model else {}
+        with self.store.reading() as store:
+            default = _iris(graphs) or [store.graph(part) for part in VISIBLE]
+            run = partial(store.answer, text, default, names.prefixes, functions)
+            return adhoc.result(adhoc.within(None if self.endpoint else self.timeout, run), names)
 
     def train(
         self, name: str | None = None, device: str | None = None, resume: bool = False, **options: Any
@@ -234,40 +210,21 @@ class Dataset:
         with self.reading() as (_, manifest):
             given = verdicts.read(Path(path), Names(manifest.prefixes))
         with self._writing() as store:
-            stated = Sources(store)
-            verdicts.record(stated, given)
-            store.replace("suggestions", suggestions.without(store.triples("suggestions"), given))
-            stated.settle()
-        return Table(
-            ({"verdict": verdict, "facts": count} for verdict, count in Counter(given.values()).items()),
-            ("verdict", "facts"),
-        )
+            verdicts.record(Sources(store), given)
+        counts = Counter(given.values()).items()
+        return Table(({"verdict": verdict, "facts": count} for verdict, count in counts), ("verdict", "facts"))
+
+    def export(self, what: str, path: File = "-", format: str | None = None, model: str | None = None) -> None:
+        """Write graphs, splits or vectors: one of `publishing.export.EXPORTS`. The path `-` is stdout."""
+        from kgfuzzy.publishing.export import export
+
+        export(self, what, path, format, model)
 
     def list(self) -> Table:
         """The store's other datasets, and this one's sources and models."""
-        others = sorted(
-            path.name
-            for path in self.root.glob("*")
-            if path != self.folder and {"db", "models"} & {p.name for p in path.glob("*")}
-        )
-        with self.reading(required=not others and not self.shelf.heads()) as (store, manifest):
-            rejected, deletions = (sum(1 for _ in store.triples(part)) for part in ("rejected", "aside:rejected"))
-        rows = [("dataset", self.name, None, "prepared" if manifest.prepared else "not prepared")] * bool(
-            manifest.sources
-        )
-        rows += [("source", name, source["triples"], source["role"]) for name, source in manifest.sources.items()]
-        rows += [("verdicts", "rejected", rejected, f"{deletions} still to delete from their sources")] * bool(rejected)
-        for name, head in self.shelf.heads().items():
-            best = max((record.get("mrr", 0) for record in head["summary"]["history"]), default=0)
-            stale = manifest.sources and head["fingerprint"] != (manifest.prepared or {}).get("fingerprint")
-            notes = [
-                f"trained {head['summary']['created'][:16]}",
-                best and f"embedding's validation MRR {best:.3f}",
-                stale and "stale",
-            ]
-            rows.append(("model", name, None, ", ".join(filter(None, notes))))
-        rows += [("other dataset", name, None, None) for name in others]
-        return Table(dict(zip(("kind", "name", "triples", "notes"), row)) for row in rows)
+        others, models = inventory.others(self.folder), self.shelf.heads()
+        with self.reading(required=not others and not models) as (store, manifest):
+            return Table(dict(zip(inventory.COLUMNS, row)) for row in inventory.rows(store, manifest, models, others))
 
     def remove(self, source: str | None = None, model: str | None = None, everything: bool = False) -> None:
         """Take out one source, one model, or the whole dataset with its models and verdicts."""
@@ -277,18 +234,19 @@ class Dataset:
             with self.shelf.opened(model) as folder:
                 files.discard(folder)
             return
-        with self.reading(required=not self.shelf.heads()) as (_, manifest):
-            name = source and sources.find(manifest, source, self.root)
-        if name:
+        with self.reading(required=not (everything and self.shelf.heads())):
+            pass  # refuses a mistyped store before anything is written there
+        if source is not None:
             with self._writing() as store:
                 stated = Sources(store)
-                stated.withdraw(name)
+                stated.withdraw(sources.find(stated.manifest, source, self.root))
                 stated.settle()
-        elif everything:
-            self.store.destroy()
-            self._writes += 1
-            for folder in (self.shelf.folder, self.folder / "arrays"):
-                files.discard(folder)
+            return
+        self.store.destroy()
+        self._writes += 1
+        self.shelf.clear()
+        with files.locked(self.folder):
+            files.discard(self.folder / "arrays")
 
     def save_suggestions(self, rows: Table, model: str) -> None:
         with self._writing() as store:
@@ -316,25 +274,13 @@ class Dataset:
             yield store
         self._writes += 1
 
-    def _probability(self, model: str | None) -> Callable[..., Any]:
-        if self.endpoint:
-            raise UsageError(
-                "kg:probability runs only on the embedded store. Use 'suggest --save' and query that graph."
-            )
-        return self.model(model).adviser.sparql_function
-
     @contextmanager
     def reading(self, required: bool = True) -> Iterator[tuple[Graphs, Any]]:
         """The open graphs and their manifest."""
         with self.store.reading() as store:
             manifest = store.manifest()
             if required and not manifest.sources:
-                others = sorted(path.parent.name for path in self.root.glob("*/db") if path.parent != self.folder)
-                where = "on the endpoint" if self.endpoint else f"in the store '{self.root}'"
-                raise KgfuzzyError(
-                    f"There is no data in the dataset '{self.name}' {where}. Check --store and --dataset"
-                    f"{f' (it has: {chr(32).join(others)})' if others else ''}, or start with: kgfuzzy load FILE"
-                )
+                raise inventory.no_data(self.folder, bool(self.endpoint))
             yield store, manifest
 
     @contextmanager
@@ -346,5 +292,6 @@ class Dataset:
                     yield store, manifest
                     return
 
-    def _in_place(self, graphs: Sequence[str]) -> builtins.list[str]:
-        return [f"<{graph.strip('<>')}>" for graph in graphs]
+
+def _iris(graphs: Sequence[str]) -> list[str]:
+    return [queries.one_term(f"<{graph.strip('<>')}>") for graph in graphs]

@@ -45,8 +45,8 @@ def more_prefixes(prefixes: Mapping[str, str], vocabulary: Iterable[str]) -> dic
     found = dict(terms.PREFIXES) | dict(prefixes)
     spaces = Counter(LOCAL.sub("", term)[1:-1] for term in vocabulary if term.startswith("<http"))
     for space, _ in sorted(spaces.items(), key=lambda item: (-item[1], item[0]))[:20]:
-        words = re.findall(r"[a-z][a-z0-9]+", re.sub(r"\.[a-z]+/$", "", space.lower()))
-        if space not in found.values() and words[-1] not in found:
+        words = re.findall(r"[a-z][a-z0-9]+", re.sub(r"^\w+:|\.[a-z]+/$", "", space.lower()))
+        if words and space not in found.values() and words[-1] not in found:
             found[words[-1]] = space
     return {prefix: space for prefix, space in found.items() if terms.PREFIXES.get(prefix) != space}
 
@@ -86,7 +86,8 @@ class Names:
         """The term that the text spells as N-Triples, a prefixed name or a bare IRI."""
         prefix, colon, rest = text.partition(":")
         if not text.startswith(("<", '"')):
-            text = f"<{self.prefixes[prefix]}{rest}>" if colon and prefix in self.prefixes else f"<{text}>"
+            prefixed = colon and prefix in self.prefixes and not rest.startswith("//")
+            text = f"<{self.prefixes[prefix]}{rest}>" if prefixed else f"<{text}>"
         elif (typed := re.fullmatch(r'(".*"\^\^)([\w-]*):(\w+)', text, re.DOTALL)) and typed[2] in self.prefixes:
             text = f"{typed[1]}<{self.prefixes[typed[2]]}{typed[3]}>"
         try:
@@ -111,7 +112,8 @@ class Names:
         if matches:
             choices = ", ".join(term if terms.is_literal(term) else self.short(term) for term in sorted(matches)[:5])
             raise KgfuzzyError(f"'{text}' could mean {len(matches)} terms. Give one of them, such as: {choices}.")
-        spellings = {name.casefold(): term for term in known for name in (local(term), self.labels.get(term)) if name}
+        ordered = sorted(known)  # literals come first, so an entity wins over the text of its own label
+        spellings = {name.casefold(): term for term in ordered for name in (local(term), self.labels.get(term)) if name}
         wanted = local(self.parse(text) or terms.named(text)).casefold()
         near = difflib.get_close_matches(wanted, spellings, 3) or [name for name in spellings if wanted in name][:3]
         shown = ", ".join(dict.fromkeys(self.show(spellings[name]) for name in near))

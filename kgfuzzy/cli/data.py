@@ -136,11 +136,11 @@ def query(
         return print(str(result).lower())
     if format not in ("nt", "ttl"):
         return output.show(result, format)
-    if result.columns != ["subject", "predicate", "object"]:
+    triples = [(row.get("subject"), row.get("predicate"), row.get("object")) for row in result]
+    valid = [(s, p, o) for s, p, o in triples if s and p and o and not s.startswith(('"', "<<")) and p[0] == "<"]
+    if len(valid) < len(triples):
         raise UsageError(f"--format {format} needs triples. Use CONSTRUCT or DESCRIBE, or another format.")
-    return output.print_rdf(
-        [(row["subject"], row["predicate"], row["object"]) for row in result], format, result.names.prefixes
-    )
+    return output.print_rdf(valid, format, result.names.prefixes)
 
 
 @command("list")

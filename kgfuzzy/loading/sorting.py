@@ -6,8 +6,14 @@ from collections.abc import Collection
 from kgfuzzy.terms import BLANK, BUILT_IN, TYPE, Triple, iri, iris, is_literal, is_triple
 
 IDENTITY = iris("owl:sameAs owl:differentFrom")
+INDIVIDUAL = iri("owl:NamedIndividual")
 LIST = iris("rdf:first rdf:rest")
 RDFS_AXIOMS = iris("rdfs:subClassOf rdfs:subPropertyOf rdfs:domain rdfs:range")
+# The object of these is a class or a property too.
+BETWEEN_TERMS = RDFS_AXIOMS | iris(
+    "owl:equivalentClass owl:equivalentProperty owl:disjointWith owl:inverseOf owl:onProperty owl:allValuesFrom"
+    " owl:someValuesFrom"
+)
 AXIOM_NAMESPACES = (iri("owl:")[:-1], "<http://www.w3.org/2003/11/swrl#", "<http://www.w3.org/ns/shacl#")
 DATA_CLASSES = iris("owl:Thing owl:NamedIndividual rdfs:Resource rdf:List rdf:Seq rdf:Bag rdf:Alt rdf:Statement")
 # These say nothing about what their subject is: individuals carry them too.
@@ -18,7 +24,8 @@ def sort(stated: Collection[Triple]) -> dict[str, set[Triple]]:
     """The triples by part. Whatever is said about a class, a property or an ontology is schema."""
     predicates = {p for _, p, _ in stated}
     axioms = {p for p in predicates if p in RDFS_AXIOMS or p.startswith(AXIOM_NAMESPACES)} - IDENTITY - ANNOTATIONS
-    vocabulary = _vocabulary(stated, axioms)
+    # An undeclared predicate keeps its facts: in a table, one name may stand for a relation and for an entity.
+    vocabulary = dict.fromkeys(predicates, True) | _vocabulary(stated, axioms)
     parts: dict[str, set[Triple]] = {
         part: set() for part in ("schema", "types", "identity", "aside:annotation", "facts")
     }
@@ -59,7 +66,7 @@ def _vocabulary(stated: Collection[Triple], axioms: set[str]) -> dict[str, bool]
     cells = defaultdict(list)
     for s, p, o in stated:
         if p in axioms:
-            found.add(s)
+            found.update((s, o) if p in BETWEEN_TERMS else (s,))
             reached.append(o)
         elif p == TYPE:
             classes.add(o)
@@ -74,4 +81,6 @@ def _vocabulary(stated: Collection[Triple], axioms: set[str]) -> dict[str, bool]
             reached += cells.pop(node)
     found |= {node for node in classes if not is_literal(node)}
     linked = {o for s, p, o in stated if o in found and s not in found and not p.startswith(BUILT_IN)}
+    own = {c for c in classes if not c.startswith(BUILT_IN + AXIOM_NAMESPACES)}
+    linked |= {s for s, p, o in stated if p == TYPE and (o == INDIVIDUAL or (s in classes and o in own))}
     return {node: node in linked and not node.startswith(BLANK) for node in found}

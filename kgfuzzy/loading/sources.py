@@ -11,7 +11,7 @@ from typing import Any
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.loading.sorting import sort
-from kgfuzzy.names import more_prefixes
+from kgfuzzy.names import Names, more_prefixes
 from kgfuzzy.progress import warn
 from kgfuzzy.reading import Document
 from kgfuzzy.store.base import Graphs, Manifest
@@ -21,6 +21,7 @@ ACCEPTED = "accepted"  # the source of the facts that a review accepted
 SPLIT = ("train", "valid", "test")
 ASIDE = tuple(f"aside:{reason}" for reason in ("annotation", "alias", "link", "list", "ignored", "dropped", "rejected"))
 STATED = ("schema", "types", "identity", *SPLIT, *ASIDE)
+FACTS = (*SPLIT, "aside:ignored", "aside:dropped")
 DERIVED = ("axioms", "inferred", "inferred:train", "kinds", "kinds:train")
 
 
@@ -143,6 +144,13 @@ def stating(
         }
 
     return [sorted(holders(*triple)) for triple in triples]
+
+
+def predicates(graphs: Graphs, manifest: Manifest, texts: Iterable[str]) -> tuple[str, ...]:
+    """The predicates that a user means by these texts. An empty text means none."""
+    known = {row[0] for row in graphs.rows("relations", graphs=[*FACTS, "identity"])}
+    texts = [texts] if isinstance(texts, str) else texts
+    return tuple(Names(manifest.prefixes).resolve(text, known, "predicate") for text in texts if text)
 
 
 def write(graphs: Graphs, parts: Mapping[str, set[Triple]], names: Iterable[str]) -> None:

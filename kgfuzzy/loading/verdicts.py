@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.loading import suggestions
 from kgfuzzy.loading.sources import ACCEPTED, Sources
 from kgfuzzy.names import Names
 from kgfuzzy.reading import Document, tables
@@ -30,8 +31,8 @@ def read(path: Path, names: Names) -> dict[Triple, str]:
             if word not in VERDICTS:
                 raise KgfuzzyError(f"'{word}' is no verdict. Write accept, reject or undo, or leave the cell empty.")
             s, p, o = (_term(row.get(column, ""), names) for column in COLUMNS[:3])
-            if terms.is_literal(s) or terms.is_literal(p):
-                raise KgfuzzyError("a subject or predicate cannot be a literal. Check the order of the columns.")
+            if any(terms.is_literal(term) or terms.is_triple(term) for term in (s, p)):
+                raise KgfuzzyError("a subject or predicate must be an IRI. Check the order of the columns.")
             if verdicts.setdefault((s, p, o), VERDICTS[word]) != VERDICTS[word]:
                 raise KgfuzzyError("an earlier row gives this fact another verdict. Keep one of them.")
         except KgfuzzyError as error:
@@ -58,3 +59,5 @@ def record(sources: Sources, verdicts: Mapping[Triple, str]) -> None:
     sources.changed |= updated(rejected, "reject") != rejected
     sources.graphs.replace("rejected", updated(rejected, "reject"))
     sources.state(ACCEPTED, Document(updated(sources.triples(ACCEPTED), "accept"), {}, [], 0), ACCEPTED)
+    sources.graphs.replace("suggestions", suggestions.without(sources.graphs.triples("suggestions"), verdicts))
+    sources.settle()

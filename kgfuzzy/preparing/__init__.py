@@ -52,7 +52,7 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
             dropped = curation.dropped(relations, [*duplicates, *schema.inverses])
             _move(graphs, parts, {fact for fact in parts["train"] if fact[1] in dropped}, "train", "aside:dropped")
         kept = [relation for relation in relations if relation.predicate not in dropped]
-        roles = curation.roles(kept, options.only, all_targets=given or options.curation == "paper")
+        roles = sizes.roles(kept, options.only, all_targets=given or options.curation == "paper")
 
         advance(detail="splitting")
         split, grouped = None, options.curation == "grouped"

@@ -1,20 +1,18 @@
-"""Curation: which facts the model sees and in what form, which relations are twins, and each predicate's role."""
+"""Curation: which facts the model sees and in what form."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from kgfuzzy import terms
 from kgfuzzy.preparing.closure import JOIN_LIMIT
 from kgfuzzy.statistics.relations import Relation, Twin
-from kgfuzzy.terms import BLANK, MEMBER, SAME_AS, Triple, iri, iris
+from kgfuzzy.terms import BLANK, MEMBER, SAME_AS, Triple, iri
 
 Parts = dict[str, set[Triple]]
 FIRST, REST = iri("rdf:first"), iri("rdf:rest")
 POSITION = re.compile(re.escape(iri("rdf:_")[:-1]) + r"\d+>")
-REMARKS = terms.LABELS | iris("rdfs:comment rdfs:seeAlso rdfs:isDefinedBy skos:altLabel skos:definition skos:note")
-UNIQUE = 0.8  # the share of distinct values from which a literal predicate names its subjects
 
 
 def set_aside(parts: Parts, reason: str, triples: set[Triple], source: str = "train") -> None:
@@ -29,7 +27,8 @@ def flatten_lists(parts: Parts) -> None:
     if not structural:
         return
     structure = {triple for triple in facts if triple[1] in structural}
-    members, rest = defaultdict(list), defaultdict(list)
+    members: dict[str, list[str]] = defaultdict(list)
+    rest: dict[str, list[str]] = defaultdict(list)
     for cell, p, o in structure:
         (rest if p == REST else members)[cell].append(o)
     owners = {triple for triple in facts - structure if triple[2] in members}
@@ -54,7 +53,8 @@ def merge_aliases(parts: Parts) -> dict[str, str]:
         neighbours[s].add(o)
         neighbours[o].add(s)
     uses = Counter(term for s, _, o in parts["train"] | parts["types"] for term in (s, o) if term in neighbours)
-    names, work = {}, 0
+    names: dict[str, str] = {}
+    work = 0
     for name in sorted(neighbours, key=lambda term: (term.startswith(BLANK), -uses[term], term)):
         if name not in names:
             seen, frontier = {name}, {name}
@@ -77,17 +77,3 @@ def dropped(relations: Sequence[Relation], pairs: Iterable[Twin]) -> set[str]:
     """The paper's curation: the smaller relation of each inverse or duplicate pair goes (section 5.2)."""
     sizes = {relation.predicate: (relation.facts, relation.predicate) for relation in relations}
     return {min(p, q, key=sizes.__getitem__) for p, q, _ in pairs if p != q and p in sizes and q in sizes}
-
-
-def roles(relations: Sequence[Relation], only: Collection[str], all_targets: bool) -> dict[str, str]:
-    """Each predicate's role: `target`, `evidence`, or `description`, which is evidence whose values are no entities."""
-
-    def role(relation: Relation) -> str:
-        p = relation.predicate
-        if p in only or (all_targets and not only):
-            return "target"
-        if relation.literals > relation.facts / 2 and (p in REMARKS or relation.objects >= UNIQUE * relation.facts):
-            return "description"
-        return "evidence" if only or p in REMARKS or p.startswith(MEMBER) or p == iri("rdfs:member") else "target"
-
-    return {relation.predicate: role(relation) for relation in relations}

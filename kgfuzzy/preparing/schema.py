@@ -16,8 +16,9 @@ from kgfuzzy.terms import BLANK, BUILT_IN, SAME_AS, THING, TYPE, Triple, iri, ir
 
 SUBCLASS, EQUIVALENT, ON = iri("rdfs:subClassOf"), iri("owl:equivalentClass"), iri("owl:onProperty")
 CLOSED = iris(
-    "rdfs:subClassOf rdfs:subPropertyOf rdfs:domain rdfs:range owl:equivalentClass owl:equivalentProperty owl:onProperty"
-    " owl:allValuesFrom owl:someValuesFrom owl:hasValue owl:intersectionOf owl:unionOf rdf:first rdf:rest"
+    "rdfs:subClassOf rdfs:subPropertyOf rdfs:domain rdfs:range owl:equivalentClass owl:equivalentProperty"
+    " owl:onProperty owl:allValuesFrom owl:someValuesFrom owl:hasValue owl:intersectionOf owl:unionOf"
+    " rdf:first rdf:rest"
 )
 CHARACTERISTICS = {  # what each makes of a property that implies it, directly or reversed
     iri("owl:FunctionalProperty"): ("functional", "inverse-functional"),

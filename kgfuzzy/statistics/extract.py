@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,11 +16,24 @@ from kgfuzzy.names import label_rank, labels_from
 from kgfuzzy.progress import bar
 from kgfuzzy.statistics.graph import Constraint, Counts, Graph
 from kgfuzzy.statistics.relations import relations
+from kgfuzzy.store import files
 from kgfuzzy.store.base import Graphs, Manifest
 from kgfuzzy.terms import BLANK, integer, iri
 
 UNTYPED = iri("kg:untyped")
 OBJECT = terms.literal("object")
+
+
+def cached(graphs: Graphs, manifest: Manifest, folder: Path) -> Graph:
+    """The arrays are read from the store once, and kept in the folder."""
+    with files.locked(folder.parent):
+        if manifest.prepared and (folder / manifest.prepared["fingerprint"]).exists():
+            return replace(Graph.load(folder), prefixes=manifest.prefixes)
+        graph = extract(graphs, manifest)
+        with files.replacing(folder) as draft:
+            graph.save(draft)
+            (draft / graph.fingerprint).touch()
+    return graph
 
 
 def extract(graphs: Graphs, manifest: Manifest) -> Graph:
@@ -27,7 +42,7 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
         seen: dict[str, int] = {}
         parts = [numbered(graphs.triples(name), seen) for name in SPLIT]
         aliases = {alias: name for alias, _, name in graphs.triples("aliases")}
-        kinds = dict(graphs.rows("kinds", kinds=["kinds:train"]))
+        kinds: dict[str, str] = dict(graphs.rows("kinds", kinds=["kinds:train"]))
         typed = [seen.setdefault(entity, len(seen)) for entity in kinds if entity not in aliases]
         spelled = np.array(list(seen), object)
         is_literal = np.array([terms.is_literal(term) for term in seen], bool)
@@ -102,7 +117,7 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
 
 
 def constraints(graphs: Graphs) -> list[Constraint]:
-    options = defaultdict(list)
+    options: dict[Any, list[str]] = defaultdict(list)
     for kind, predicate, restricted, filler, option, limit in graphs.rows("constraints"):
         if limit is None or terms.lexical(limit).isdecimal():
             key = terms.lexical(kind), predicate, restricted, filler or option, limit and integer(limit)
@@ -119,7 +134,7 @@ def _counts(
     index: dict[str, int],
     classes: dict[str, int],
 ) -> Counts:
-    kind_of = dict(graphs.rows("kinds", kinds=[kinds]))
+    kind_of: dict[str, str] = dict(graphs.rows("kinds", kinds=[kinds]))
     names = [terms.datatype(e) if terms.is_literal(e) else kind_of.get(e, UNTYPED) for e in entities]
     ids = {name: i for i, name in enumerate(sorted(set(names)))}
     members = [row for row in graphs.rows("kind-classes", kinds=[kinds]) if row[0] in ids]

@@ -1,12 +1,14 @@
-"""The statistics that need no closure: the size of each relation, and which relations repeat each other."""
+"""The statistics that need no closure: each relation's size and role, and which relations repeat each other."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from kgfuzzy.store.base import Graphs
-from kgfuzzy.terms import MEMBER, integer, lexical
+from kgfuzzy.terms import LABELS, MEMBER, integer, iri, iris, lexical
 
 THRESHOLD = 0.75  # section 5.2
+REMARKS = LABELS | iris("rdfs:comment rdfs:seeAlso rdfs:isDefinedBy skos:altLabel skos:definition skos:note")
+UNIQUE = 0.8  # the share of distinct values from which a literal predicate names its subjects
 Twin = tuple[str, str, bool]  # two predicates, and whether the second holds the first's pairs reversed
 
 
@@ -50,3 +52,17 @@ def overlaps(graphs: Graphs, scope: Sequence[str], sizes: Iterable[Relation]) ->
 
 def twins(found: Iterable[Overlap]) -> list[Twin]:
     return [overlap[:3] for overlap in found]
+
+
+def roles(relations: Sequence[Relation], only: Collection[str], all_targets: bool) -> dict[str, str]:
+    """Each predicate's role: `target`, `evidence`, or `description`, which is evidence whose values are no entities."""
+
+    def role(relation: Relation) -> str:
+        p = relation.predicate
+        if p in only or (all_targets and not only):
+            return "target"
+        if relation.literals > relation.facts / 2 and (p in REMARKS or relation.objects >= UNIQUE * relation.facts):
+            return "description"
+        return "evidence" if only or p in REMARKS or p.startswith(MEMBER) or p == iri("rdfs:member") else "target"
+
+    return {relation.predicate: role(relation) for relation in relations}

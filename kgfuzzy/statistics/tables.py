@@ -2,19 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from kgfuzzy.loading.sources import FACTS
+from kgfuzzy.names import Names
+from kgfuzzy.results import Table
+from kgfuzzy.settings import Preparation
 from kgfuzzy.statistics import relations as sizes
 from kgfuzzy.store.base import Graphs, Manifest
 from kgfuzzy.terms import integer, lexical
+
+if TYPE_CHECKING:
+    from kgfuzzy.statistics.graph import Graph
 
 Rows = Iterator[dict[str, Any]]
 TRAIN = {"graphs": ["train"], "kinds": ["kinds:train"]}
 
 
 def relations(graphs: Graphs, manifest: Manifest, scope: Sequence[str]) -> Rows:
-    roles = (manifest.prepared or {}).get("roles", {})
-    for relation in sorted(sizes.relations(graphs, scope), key=lambda relation: -relation.facts):
+    found, options = sizes.relations(graphs, scope), Preparation(**manifest.preparation)
+    all_targets = options.curation == "paper" or any(s["role"] in ("valid", "test") for s in manifest.sources.values())
+    expected = sizes.roles(found, options.only, all_targets) | dict.fromkeys(options.ignore, "ignored")
+    roles = manifest.prepared["roles"] if manifest.prepared else expected
+    for relation in sorted(found, key=lambda relation: -relation.facts):
         role = roles.get(relation.predicate)
         yield relation._asdict() | {
             "bernoulli": relation.bernoulli,
@@ -57,6 +67,18 @@ def cardinality(graphs: Graphs) -> Rows:
         found[p, lexical(side), integer(degree)] += integer(n)
     for (p, side, degree), n in sorted(found.items()):
         yield {"predicate": p, "side": side, "degree": degree, "entities": n}
+
+
+def membership(graph: "Graph") -> Table:
+    from kgfuzzy.learning.membership import summary
+
+    return Table(summary(graph), names=graph.names)
+
+
+def in_place(topic: str, graphs: Graphs, manifest: Manifest, iris: Sequence[str]) -> Table:
+    """A topic that needs no closure, over these graphs or else over the dataset's facts."""
+    rows = IN_PLACE[topic](graphs, Manifest() if iris else manifest, iris or FACTS)
+    return Table(rows, names=Names(manifest.prefixes))
 
 
 IN_PLACE = {"relations": relations, "duplicates": duplicates}  # these need no closure

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ SMALL = 2_000  # a bulk write makes files of its own, which only pays above this
 class EmbeddedGraphs(Graphs):
     def __init__(self, dataset: str, database: ox.Store) -> None:
         super().__init__(dataset)
-        self.database = database
+        self.database, self.is_open = database, True
 
     def select(self, query: str) -> Iterator[Row]:
         return _rows(self.database.query(query))
@@ -39,10 +39,11 @@ class EmbeddedGraphs(Graphs):
             )
             if isinstance(result, ox.QueryBoolean):
                 return Answer(truth=bool(result))
+            wanted: Any = takewhile(lambda _: self.is_open, result)  # a query that timed out stops at its next row
             if isinstance(result, ox.QueryTriples):
-                return Answer(triples=[(str(s), str(p), terms.text(o)) for s, p, o in result])
-            return Answer(columns=[variable.value for variable in result.variables], rows=list(_rows(result)))
-        except (SyntaxError, RuntimeError) as error:
+                return Answer(triples=list(dict.fromkeys((str(s), str(p), terms.text(o)) for s, p, o in wanted)))
+            return Answer(columns=[variable.value for variable in result.variables], rows=list(_rows(wanted)))
+        except (SyntaxError, RuntimeError, ValueError, OSError) as error:
             raise KgfuzzyError(f"The query cannot be run: {error}") from None
 
     def add(self, part: str, triples: Iterable[Triple]) -> None:
@@ -106,7 +107,7 @@ class EmbeddedStore(Store):
 
     def destroy(self) -> None:
         with files.locked(self.folder):
-            files.discard(files.recovered(self.path))
+            files.discard(self.path)
 
     @contextmanager
     def _open(self, database: ox.Store) -> Iterator[EmbeddedGraphs]:
@@ -115,6 +116,7 @@ class EmbeddedStore(Store):
         try:
             yield graphs
         finally:
+            graphs.is_open = False
             del graphs.database  # Oxigraph closes a database when the last reference to it goes
 
 

@@ -1,6 +1,7 @@
 """A dataset's folder: its lock, and folders in it that are replaced whole or not at all."""
 
 import re
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,7 +48,13 @@ def recovered(folder: Path) -> Path:
 
 
 def discard(folder: Path) -> None:
-    """Delete a folder so that no half of it is ever left under its name. Needs the lock."""
+    """Delete a folder, and first any earlier version that could come back in its place. Needs the lock."""
+    for doomed in (_beside(folder, "new"), _beside(recovered(folder), "old"), folder):
+        _delete(doomed)
+
+
+def _delete(folder: Path) -> None:
+    """No half of the folder is ever left under its name."""
     trash = _beside(folder, "trash")
     shutil.rmtree(trash, ignore_errors=True)
     if folder.exists():
@@ -57,9 +64,11 @@ def discard(folder: Path) -> None:
 @contextmanager
 def replacing(folder: Path) -> Iterator[Path]:
     """Yield an empty draft that takes the folder's place if the block ends well. Needs the lock."""
-    draft, old = _beside(recovered(folder), "draft"), _beside(folder, "old")
-    discard(draft)
-    discard(old)
+    drafts, old = _beside(recovered(folder), "new"), _beside(folder, "old")
+    _delete(drafts)
+    _delete(old)
+    # A failed step's traceback can keep its database open, and Oxigraph then refuses to open that path again.
+    draft = drafts / secrets.token_hex(4)
     draft.mkdir(parents=True)
     try:
         yield draft
@@ -67,5 +76,5 @@ def replacing(folder: Path) -> Iterator[Path]:
             folder.rename(old)
         draft.rename(folder)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
-    discard(old)
+        shutil.rmtree(drafts, ignore_errors=True)
+    _delete(old)

@@ -20,7 +20,7 @@ FOLDER = PACKAGE / "queries" if (PACKAGE / "queries").is_dir() else PACKAGE.pare
 DECLARATION = re.compile(r"^# \$(\w+): .*?(?:\(default: (.*)\))?$", re.MULTILINE)
 PLACEHOLDER = re.compile(r"(FROM NAMED |FROM |GRAPH )?\$(\w+)")
 TOKEN = re.compile(
-    r"""\#[^\r\n]* | <[^<>"{}|^`\s]*> | [?$@]\w+ | [\w-]*:(?:[\w:%-]|\\.)* | (?P<word>[A-Za-z]+)
+    r"""\#[^\r\n]* | <[^<>"{}|^`\s]*> | [?$@]\w+ | [\w-]*:(?:\.*(?:[\w:%-]|\\.))* | (?P<word>[A-Za-z]+)
     | (?P<quote>"{3}|'{3}|"|')(?:\\.|[^\\])*?(?P=quote)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -51,6 +51,8 @@ class Query:
 
         def fill(match: re.Match[str]) -> str:
             keyword, name = match.groups()
+            if name not in defaults:
+                return match[0]  # an ordinary variable
             if name not in given and not defaults[name]:
                 raise UsageError(f"'{self.name}' needs a value for '{name}'. Add --param {name}=VALUE.")
             value = given.get(name, defaults[name])

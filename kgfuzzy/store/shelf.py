@@ -22,7 +22,7 @@ class Shelf:
             for old in self.folder.glob(".*.old"):
                 files.recovered(self.folder / old.stem[1:])
             found = {path.parent.name: json.loads(path.read_text()) for path in self.folder.glob("[!.]*/model.json")}
-        return dict(sorted(found.items(), key=lambda item: item[1]["summary"]["created"]))
+        return dict(sorted(found.items(), key=lambda item: item[1].get("summary", {}).get("created", "")))
 
     @contextmanager
     def opened(self, name: str | None) -> Iterator[Path]:
@@ -39,6 +39,11 @@ class Shelf:
         with files.locked(self.folder, ".lock"):
             yield self.folder / (name or names[-1])
 
+    def clear(self) -> None:
+        if self.folder.is_dir():
+            with files.locked(self.folder, ".lock"):
+                files.discard(self.folder)
+
     @contextmanager
     def writing(self, name: str) -> Iterator[Path]:
         with files.locked(self.folder, ".lock"), files.replacing(self.folder / name) as draft:
@@ -46,7 +51,7 @@ class Shelf:
 
     @contextmanager
     def training(self, name: str) -> Iterator[Path]:
-        """Reserves a name for one run, and yields the path of its checkpoint, which goes once the run has ended well."""
+        """Reserves a name for one run, and yields the path of its checkpoint, which goes if the run ends well."""
         with files.locked(self.folder, f".{name}.lock"):
             yield (checkpoint := self.folder / f".{name}.checkpoint")
             checkpoint.unlink(missing_ok=True)
