@@ -17,6 +17,7 @@ from kgfuzzy.evidence.blend import Blend
 from kgfuzzy.learning import devices
 from kgfuzzy.learning.ranking import blocks
 from kgfuzzy.progress import warn
+from kgfuzzy.publishing import export, report, vectors
 from kgfuzzy.results import Metrics, Table
 from kgfuzzy.settings import PROTOCOLS, choose, require
 from kgfuzzy.statistics.graph import Graph, Scope
@@ -31,7 +32,7 @@ MOST = 1_000_000  # rows in one answer
 
 
 class Model:
-    """Scores and metrics come from what was learnt on train alone. Answers use everything that the dataset holds now."""
+    """Scores and metrics come from what was learnt on train alone. Answers use all that the dataset holds now."""
 
     def __init__(self, dataset: "Dataset", name: str, trained: Trained) -> None:
         self.dataset, self.name, self.trained = dataset, name, trained
@@ -78,10 +79,10 @@ class Model:
             metrics["false_negatives"] = self.summary.get("false_negatives")
         if self.settings.evidence and len(ranks := ClassAdviser(Context(Scope(graph, complete=False))).ranks()):
             metrics["types"] = evaluation.averages(ranks) | {"facts": len(ranks)}
-        if not len(facts) and len(graph.train) or len(metrics) == 1:
+        if (not len(facts) and len(graph.train)) or len(metrics) == 1:
             raise KgfuzzyError(
-                f"There are no {split} facts to evaluate on: the graph is too small to split, or the given split has none. "
-                "predict, suggest and check still work. Load more facts to get metrics."
+                f"There are no {split} facts to evaluate on: the graph is too small to split, or the given split has "
+                "none. predict, suggest and check still work. Load more facts to get metrics."
             )
         return metrics
 
@@ -98,7 +99,7 @@ class Model:
         return self._table(self.adviser.predict(subject, predicate, object, top, include_known), ANSWER)
 
     def predict_file(self, path: str | Path, top: int = 10, include_known: bool = False) -> Table:
-        """`predict` for each row of a CSV or TSV file: subject, predicate, object, with `?` or nothing for the unknown."""
+        """`predict` for each row of a CSV or TSV file: subject, predicate, object, with `?` or nothing for unknown."""
         from kgfuzzy.reading import tables
 
         rows, order = [], [0, 1, 2]
@@ -152,14 +153,31 @@ class Model:
             [row | {"source": ", ".join(names)} for row, names in zip(rows, sources)], (*ANSWER, "kind", "source")
         )
 
+    def report(self, path: str | Path | None = None, top: int = report.TOP, compare: Sequence[str] = ()) -> Path:
+        """Write the HTML report, by default into the dataset's folder. `compare` names other models to compare."""
+        path = report.destination(self.dataset, path)
+        names = dict.fromkeys([compare] if isinstance(compare, str) else compare)
+        models = [self, *(self.dataset.model(name) for name in names if name != self.name)]
+        suggestions, doubts = self.suggest(top), self.check(top)
+        report.write(path, {model: report.measured(model) for model in models}, suggestions, doubts)
+        return path
+
+    def export(self, what: str, path: str | Path = "-", format: str | None = None) -> None:
+        """Write this model's `vectors`, as .npz or word2vec text, or anything that the dataset exports."""
+        if what == "vectors" and format is None:
+            vectors.write(self.trained, Path(path))
+        else:
+            export.export(self.dataset, what, path, format)
+
     @property
     def adviser(self) -> Adviser:
-        """What gives the answers. It follows the dataset, so that new entities and verdicts count without retraining."""
+        """What gives the answers. It follows the dataset, so new entities and verdicts count without retraining."""
         if self._adviser is None or self._revision != self.dataset.revision():
             trained = calibrated(self.trained)
             if self.dataset.fingerprint() not in (trained.graph.fingerprint, False):
                 warn(
-                    f"The data has changed since '{self.name}' was trained. Answers use the new data; train again to learn from it."
+                    f"The data has changed since '{self.name}' was trained. "
+                    "Answers use the new data; train again to learn from it."
                 )
                 trained = trained.carried_over(self.dataset.graph())
             if self._adviser is None or self._adviser.graph is not trained.graph:

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
+from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.names import Names
 
 TERM_COLUMNS = ("subject", "predicate", "object", "other", "class", "entity", "filler", "replaced")
+NOTEBOOK_ROWS = 200
 
 
 class Table(list[dict[str, Any]]):
@@ -29,8 +31,10 @@ class Table(list[dict[str, Any]]):
 
     def to_dataframe(self) -> Any:
         """A pandas DataFrame. Needs pandas."""
-        import pandas
-
+        try:
+            import pandas
+        except ImportError:
+            raise KgfuzzyError("A DataFrame needs pandas. Install it with: pip install pandas") from None
         return pandas.DataFrame(list(self), columns=self.columns)
 
     def _cell(self, column: str, value: Any) -> str:
@@ -47,7 +51,9 @@ class Table(list[dict[str, Any]]):
             texts = (escape(cell).replace("\n", "<br>") for cell in cells)
             return "<tr>" + "".join(f'<{tag} style="text-align:left">{text}</{tag}>' for text in texts) + "</tr>"
 
-        return f"<table>{line('th', self.columns)}{''.join(line('td', row) for row in self.readable())}</table>"
+        rows = Table(self[:NOTEBOOK_ROWS], self.columns, self.names, self.terms).readable()
+        rest = f"<p>The first {len(rows)} of {len(self):,} rows.</p>" * (len(rows) < len(self))
+        return f"<table>{line('th', self.columns)}{''.join(line('td', row) for row in rows)}</table>{rest}"
 
 
 class Metrics(dict[str, Any]):

@@ -4,11 +4,11 @@ import errno
 import os
 import sys
 
-from kgfuzzy.cli import answers, data, models, research
+from kgfuzzy.cli import answers, data, models, publishing, research
 from kgfuzzy.cli.app import app
 from kgfuzzy.errors import KgfuzzyError, UsageError
 
-__all__ = ["answers", "app", "data", "main", "models", "research"]
+__all__ = ["answers", "app", "data", "main", "models", "publishing", "research"]
 
 
 def main() -> None:

@@ -7,10 +7,21 @@ from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
+from typer.core import TyperGroup
 
 from kgfuzzy.dataset import Dataset
 
+ORDER = ("run", "load", "prepare", "stats", "train", "evaluate", "suggest", "check", "predict", "report", "review")
+
+
+class Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        """In the order of the flow, and then the rest."""
+        return sorted(self.commands, key=lambda name: (ORDER.index(name) if name in ORDER else len(ORDER), name))
+
+
 app = typer.Typer(
+    cls=Commands,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -78,7 +89,8 @@ def command(
             parameters |= {key: value for key, value in options.items() if key not in parameters}
         run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters.values()])  # type: ignore[attr-defined]
         run.__annotations__ = {key: parameter.annotation for key, parameter in parameters.items()}
-        app.command(name or function.__name__, help=inspect.getdoc(function))(run)
+        text = inspect.getdoc(function) or ""
+        app.command(name or function.__name__, help=text, short_help=text.partition("\n")[0])(run)
         return function
 
     return register

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -10,12 +11,14 @@ from kgfuzzy.cli import output
 from kgfuzzy.cli.app import Device, Format, Name, Top, command
 from kgfuzzy.cli.data import preparation, sources
 from kgfuzzy.dataset import Dataset
+from kgfuzzy.errors import UsageError
 from kgfuzzy.learning.models import MODELS
 from kgfuzzy.learning.recipes import LITERAL_SCORES, RECIPES, resolved
 from kgfuzzy.learning.strategies import STRATEGIES
 from kgfuzzy.progress import note, warn
+from kgfuzzy.publishing import report as reports
 from kgfuzzy.results import Table
-from kgfuzzy.settings import PROTOCOLS
+from kgfuzzy.settings import PROTOCOLS, require
 
 if TYPE_CHECKING:
     from kgfuzzy.model import Model
@@ -74,6 +77,15 @@ def _outcome(model: "Model") -> Table:
     return Table([row | {key: summary.get(key) for key in ("device", "uniform_fallbacks")}])
 
 
+def _leading(suggestions: Table, top: int) -> Table:
+    """A shorter list, shared among the predicates as `suggest` shares it, without a second search."""
+    from kgfuzzy.answers.missing import Missing
+
+    found = [(row["probability"], (i, row["predicate"], 0)) for i, row in enumerate(suggestions)]
+    rows = [suggestions[i] for _, (i, _, _) in Missing._spread(found, top, None)]
+    return Table(rows, suggestions.columns, suggestions.names)
+
+
 @command(loading=sources, prepared=preparation, drawn=sampling, learnt=learning)
 def run(
     data: Dataset,
@@ -82,16 +94,24 @@ def run(
     drawn: dict[str, Any],
     learnt: dict[str, Any],
     top: Top = 10,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Where to write the HTML report. By default, in the dataset's folder.")
+    ] = None,
+    no_report: Annotated[bool, Option("--no-report", help="Write no report.")] = False,
     format: Format = "table",
 ) -> None:
-    """Load, prepare, train and evaluate, then print the best suggestions.
+    """Load, prepare, train and evaluate, then print the best suggestions and write the report.
 
     \b
     Examples:
       kgfuzzy run --example
-      kgfuzzy run graph.ttl ontology.owl --top 25
+      kgfuzzy run graph.ttl ontology.owl --top 25 --report review.html
     """
     resolved(**{key: value for key, value in (drawn | learnt).items() if key not in ("name", "device", "resume")})
+    require(top >= 1, "top", top, "1 or more")
+    if report and no_report:
+        raise UsageError("--report and --no-report contradict each other. Give one of them.")
+    path = None if no_report else reports.destination(data, report)
     if _leads():
         loaded = loading(data)
         if format == "table":
@@ -104,15 +124,21 @@ def run(
     metrics = model.evaluate(device=drawn.get("device")) if len(graph.held_out("test")) else None
     if metrics is None:
         warn("The graph has too few facts to hold any out, so there are no metrics and the probabilities are rough.")
-    suggestions = model.suggest(top)
-    if format == "json":
-        return output.print_json(
-            {"loaded": loaded, "model": model.name, "metrics": metrics, "suggestions": suggestions}
-        )
+    listed = max(top, reports.TOP) if path else top
+    suggestions = model.suggest(listed)
+    best = _leading(suggestions, top)
     if format == "table" and metrics:
         output.show(metrics.table(), format, f"Accuracy of '{model.name}' on held-out facts")
-    output.show(suggestions, format, "The likeliest missing facts", extra=["verdict"])
-    return note("\nNext: kgfuzzy suggest, kgfuzzy check, kgfuzzy predict -s TERM -p TERM")
+    if format != "json":
+        output.show(best, format, "The likeliest missing facts", extra=["verdict"])
+    if path:
+        reports.write(path, {model: metrics}, suggestions, model.check(listed))
+    if format == "json":
+        outcome = {"loaded": loaded, "model": model.name, "metrics": metrics, "suggestions": best}
+        output.print_json(outcome | {"report": path and str(path)})
+    elif path:
+        (print if format == "table" else note)(f"\nReport: {path}")
+    note("\nNext: kgfuzzy suggest, kgfuzzy check, kgfuzzy predict -s TERM -p TERM")
 
 
 @command(drawn=sampling, learnt=learning)

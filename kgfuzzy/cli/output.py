@@ -10,6 +10,7 @@ from typing import Any
 import pyoxigraph as ox
 
 from kgfuzzy import terms
+from kgfuzzy.publishing import rdf
 from kgfuzzy.results import Table
 
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # in a label, these would drive the terminal
@@ -32,11 +33,7 @@ def print_json(value: Any) -> None:
 
 
 def print_rdf(triples: Iterable[terms.Triple], format: str, prefixes: Mapping[str, str]) -> None:
-    text = terms.lines(triples)
-    if format == "ttl":
-        quads = ox.parse(text, ox.RdfFormat.N_TRIPLES)
-        text = (ox.serialize(quads, format=ox.RdfFormat.TURTLE, prefixes=dict(prefixes)) or b"").decode()
-    sys.stdout.write(text)
+    sys.stdout.write(rdf.serialised(triples, format, prefixes).decode())
 
 
 def sparql_json(result: Table | bool) -> dict[str, Any]:
@@ -83,9 +80,8 @@ def _print_table(table: Table, title: str) -> None:
         console.print(Text(f"\n{title}", "bold"))
     if not rows:
         console.print("(no rows)")
-    elif (
-        "reasons" in table.columns and "probability" not in table.terms
-    ):  # too wide for columns: a fact, then its reasons
+    elif "reasons" in table.columns and "probability" not in table.terms:
+        # Too wide for columns: a fact, then its reasons.
         for row in rows:
             notes = ", ".join(filter(None, (row.get("kind"), row.get("source"))))
             head = (

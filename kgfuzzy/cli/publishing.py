@@ -1,0 +1,59 @@
+"""The commands that write files: report and export."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from kgfuzzy.cli.app import command
+from kgfuzzy.dataset import Dataset
+from kgfuzzy.publishing import export as exports
+from kgfuzzy.publishing.report import TOP, destination
+
+
+@command()
+def report(
+    data: Dataset,
+    file: Annotated[Path | None, Argument(help="By default, report.html in the dataset's folder.")] = None,
+    name: Annotated[
+        list[str] | None, Option(help="The model. Repeat it to compare others with the first. By default, the newest.")
+    ] = None,
+    top: Annotated[int, Option(help="How many suggestions to list, and how many doubtful facts.")] = TOP,
+) -> None:
+    """Write an HTML report, in which to accept and reject facts.
+
+    \b
+    Examples:
+      kgfuzzy report review.html --top 500
+      kgfuzzy report --name rotate-fuzzy --name transe-uniform
+    """
+    path, names = destination(data, file), name or []
+    print(data.model(names[0] if names else None).report(path, top, names[1:]))
+
+
+@command()
+def export(
+    data: Dataset,
+    what: Annotated[str, Argument(help=f"One of: {', '.join(exports.EXPORTS)}.")],
+    out: Annotated[
+        Path,
+        Argument(
+            help="For RDF .nt, .ttl or .rdf; for vectors .npz or .txt (word2vec); for splits a folder; - is stdout."
+        ),
+    ] = Path("-"),
+    format: Annotated[
+        Literal["nt", "ttl", "rdf"] | None, Option(help="The RDF syntax, where no extension gives it.")
+    ] = None,
+    name: Annotated[str | None, Option(help="The model whose vectors to write. By default, the newest.")] = None,
+) -> None:
+    """Write vectors, splits or a graph for other tools.
+
+    \b
+    Examples:
+      kgfuzzy export accepted additions.ttl
+      kgfuzzy export corrected graph-2.ttl
+      kgfuzzy export vectors vectors.npz
+      kgfuzzy export splits splits/
+      kgfuzzy export inferred --format ttl
+    """
+    exports.export(data, what, out, format, name)

@@ -1,0 +1,1 @@
+"""Publishing: the HTML report, and vectors, splits and graphs as files for other tools."""

@@ -1,0 +1,37 @@
+"""A model's vectors with their terms, as NumPy arrays or word2vec text."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from kgfuzzy.publishing.files import STDOUT, extension, whole
+from kgfuzzy.trained import Trained
+
+EXTENSIONS = ("npz", "txt", "vec", "w2v")
+
+
+def write(trained: Trained, path: Path) -> None:
+    """The vectors that give the answers, which have seen every fact unless the model was not refitted."""
+    graph, instance = trained.graph, trained.complete
+    entities, vectors = graph.terms[: graph.entities], instance.entities
+    as_arrays = path != STDOUT and extension(path, "vectors", EXTENSIONS) == "npz"
+    with whole(path) as stream:
+        if as_arrays:
+            np.savez_compressed(
+                stream,
+                terms=np.array(entities, str),
+                vectors=vectors,
+                predicates=np.array(graph.predicates, str),
+                predicate_vectors=instance.relations.reshape(len(graph.predicates), 2, instance.relations.shape[1]),
+            )
+            return
+        stream.write(f"{len(entities)} {vectors.shape[1]}\n".encode())
+        numbers = " %.9g" * vectors.shape[1]  # nine digits give a float32 back exactly
+        for term, vector in zip(entities, vectors):
+            stream.write(f"{_word(term)}{numbers % tuple(vector.tolist())}\n".encode())
+
+
+def _word(term: str) -> str:
+    """The same N-Triples term without white space, at which word2vec ends a word."""
+    return re.sub(r"\s", lambda space: f"\\u{ord(space[0]):04X}", term)
