@@ -14,6 +14,12 @@ def numbered(rows: Iterable[Sequence[str]], ids: dict[str, int], width: int = 3)
     return np.fromiter((number(term, len(ids)) for row in rows for term in row), np.int64).reshape(-1, width)
 
 
+def distinct(values: Array) -> Array:
+    """As np.unique, which hashes integers where sorting them is many times quicker."""
+    ordered = np.sort(values, axis=None)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+
+
 def find(keys: Array, wanted: Array) -> tuple[Array, Array]:
     """Where each wanted value stands in the sorted keys, and whether it is there."""
     if not len(keys):
@@ -51,12 +57,12 @@ def mixed(codes: Array) -> Array:
 
 def totals(keys: Array, values: Array) -> tuple[Array, Array]:
     """The distinct keys, sorted, and the sum of the values under each."""
-    distinct, place = grouped(keys)
-    return distinct, np.bincount(place, values, len(distinct))
+    keys, place = grouped(keys)
+    return keys, np.bincount(place, values, len(keys))
 
 
 def grouped(keys: Array) -> tuple[Array, Array]:
-    """As np.unique with its inverse, for keys from 0 up. Sorting key and position as one number is several times quicker."""
+    """As np.unique with its inverse, for keys from 0 up. Sorting key and position as one number is far quicker."""
     bits = len(keys).bit_length()
     if not len(keys) or int(keys.max()).bit_length() + bits > 63:
         return np.unique(keys, return_inverse=True)

@@ -14,7 +14,7 @@ from kgfuzzy.evidence.base import Context, Rule
 from kgfuzzy.evidence.blend import EMBEDDING, Blend, Weights, priors
 from kgfuzzy.evidence.mining import RULES
 from kgfuzzy.evidence.probability import PRIORS
-from kgfuzzy.learning.embedding import Embedding, Geometry
+from kgfuzzy.learning.embedding import Embedding, Geometry, group_means
 from kgfuzzy.learning.recipes import Settings
 from kgfuzzy.statistics.graph import Graph, Scope, questions
 from kgfuzzy.store.base import FORMAT, check_format
@@ -62,16 +62,13 @@ class Trained:
         head = json.loads((folder / "model.json").read_text())
         check_format(head["format"], f"The model '{folder.name}'")
         tensors, rules = load_file(folder / "model.safetensors"), json.loads((folder / "rules.json").read_text())
-        evaluated, complete = (
-            Instance(
-                *(tensors.get(f"{name}.{table}", tensors[f"evaluated.{table}"]) for table in ("entities", "relations")),
-                {
-                    int(row): [(tuple(steps), holds, cases) for steps, holds, cases in found]
-                    for row, found in rules[name].items()
-                },
-            )
-            for name in ("evaluated", "complete")
-        )
+
+        def instance(name: str) -> Instance:
+            saved = name if f"{name}.entities" in tensors else "evaluated"
+            paths = {int(row): [(tuple(rule[0]), *rule[1:]) for rule in found] for row, found in rules[name].items()}
+            return Instance(tensors[f"{saved}.entities"], tensors[f"{saved}.relations"], paths)
+
+        evaluated, complete = instance("evaluated"), instance("complete")
         weights = {
             name.removeprefix("weights."): table
             for name, table in sorted(tensors.items())
@@ -94,18 +91,15 @@ class Trained:
             result[familiar] = table[before[familiar]]
             return result
 
-        vectors = torch.zeros(graph.entities, self.settings.dimension)
-        vectors[known] = torch.from_numpy(self.complete.entities[entity[known]])
-        relations = renumbered(self.complete.relations, 0)
-        asked = questions(Scope(graph, complete=True).facts)
-        row, kept, new = asked[familiar[asked[:, 0]] & known[asked[:, 1]] & ~known[asked[:, 2]]].T
-        kind = torch.from_numpy(graph.complete.kind)
-        typical = vectors.new_zeros(graph.entities, vectors.shape[1]).index_reduce_(
-            0, kind[known], vectors[known], "mean", include_self=False
-        )
-        vectors[~known] = typical[kind[~known]]
-        pointed = Geometry(self.settings).formula.move(vectors[kept], torch.from_numpy(relations[row]))
-        vectors.index_reduce_(0, torch.from_numpy(new), pointed, "mean", include_self=False)
+        relations, facts = renumbered(self.complete.relations, 0), questions(Scope(graph, complete=True).facts)
+        row, kept, new = torch.from_numpy(facts[familiar[facts[:, 0]] & known[facts[:, 1]] & ~known[facts[:, 2]]]).T
+        kind, stayed = torch.from_numpy(graph.complete.kind), torch.from_numpy(known)
+        learnt = torch.from_numpy(self.complete.entities[entity[known]])
+        vectors = group_means(learnt, kind[stayed], graph.entities)[0][kind]
+        vectors[stayed] = learnt
+        pointed = Geometry(self.settings).formula.move(vectors[kept], torch.from_numpy(relations)[row])
+        means, linked = group_means(pointed, new, graph.entities)
+        vectors = torch.where(linked, means, vectors)
 
         defaults = priors(1, [name for name in self.weights if name != EMBEDDING]) | {EMBEDDING: 0}
         weights = {name: renumbered(table, defaults[name]) for name, table in self.weights.items()}

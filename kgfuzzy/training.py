@@ -62,9 +62,10 @@ def _embed(
     scope: Scope, settings: Settings, device: torch.device, checkpoint: Path | None, resume: bool
 ) -> tuple[Instance, Instance, dict[str, Any]]:
     if not len(scope.facts):  # a graph of types alone
-        blank = Instance(
-            *(np.zeros((size, settings.dimension), np.float32) for size in (scope.entities, scope.rows)), {}
+        entities, relations = (
+            np.zeros((size, settings.dimension), np.float32) for size in (scope.entities, scope.rows)
         )
+        blank = Instance(entities, relations, {})
         return blank, blank, {"history": []}
     trainer = Trainer(scope, settings, device)
 

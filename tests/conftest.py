@@ -10,3 +10,12 @@ def shared():
     if "KGFUZZY_SHARED" not in os.environ:
         pytest.skip("KGFUZZY_SHARED does not name the folder of outside data")
     return Path(os.environ["KGFUZZY_SHARED"]).resolve()
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    import torch
+
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("there is no GPU")
+    return request.param

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from scipy.special import expit, logsumexp
 
-from kgfuzzy.arrays import Array
+from kgfuzzy.arrays import Array, distinct
 from kgfuzzy.evidence.base import Context
 from kgfuzzy.evidence.blend import EVIDENCE
 from kgfuzzy.evidence.counts import OfCandidate
@@ -85,7 +85,7 @@ class Doubts:
         pairs, owns = [facts], [np.ones_like(facts)]
         for end in (0, 1):
             anyone = np.flatnonzero(~self.scope.graph.literal[: self.scope.entities] | (end != row % 2))
-            usual = np.append(random.choice(ends[end], size), random.choice(np.unique(ends[end]), size))
+            usual = np.append(random.choice(ends[end], size), random.choice(distinct(ends[end]), size))
             for replacements in (anyone, usual):
                 wrong, own = facts.copy(), np.zeros_like(facts)
                 wrong[end] = random.choice(replacements, size)

@@ -24,7 +24,7 @@ class Words(Evidence):
 
     @cached_property
     def bags(self) -> tuple[list[str], Any, Any]:
-        graph, ids = self.scope.graph, {}
+        graph, ids = self.scope.graph, dict[str, int]()
         pairs = [
             (t, ids.setdefault(word, len(ids)))
             for t in np.flatnonzero(graph.literal)
@@ -93,7 +93,7 @@ class Numbers(Evidence):
             for b in usable[1]:
                 both = np.isfinite(table[a, ends[0]]) & np.isfinite(table[b, ends[1]])
                 x, y = (values.quantiles(0 * end[both], table[i, end[both]]) - 0.5 for i, end in zip((a, b), ends))
-                if both.sum() >= 30 and (strength := abs(x @ y) / np.sqrt((x @ x) * (y @ y) + 1e-9)) > best:
+                if both.sum() >= 30 and (strength := float(abs(x @ y) / np.sqrt((x @ x) * (y @ y) + 1e-9))) > best:
                     best, chosen = strength, (a, b)
         if chosen is None:
             return None

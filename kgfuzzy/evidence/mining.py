@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
-from kgfuzzy.arrays import Array, find, spans
+from kgfuzzy.arrays import Array, distinct, find, spans
 from kgfuzzy.evidence.base import Context, Rule
 from kgfuzzy.evidence.walks import Walker
 from kgfuzzy.statistics.graph import questions
@@ -45,7 +46,7 @@ def confidence(rule: Rule) -> float:
 def support(walker: Walker, row: int, paths: list[Path], starts: int = STARTS) -> list[Rule]:
     """Counted from entities that have an answer: one without any tells nothing about which answer is right."""
     known = walker.context.scope.known
-    kept = np.random.default_rng(row).permutation(np.unique(known.pairs(row)[0]))[:starts]
+    kept = np.random.default_rng(row).permutation(distinct(known.pairs(row)[0]))[:starts]
     question, answer = known.answers(row, kept)
     true = question * walker.entities + answer
     return [
@@ -56,7 +57,7 @@ def support(walker: Walker, row: int, paths: list[Path], starts: int = STARTS) -
 
 def _within_sort(path: Path, rows: int) -> Iterable[Path]:
     """The path with a step to a neighbour and back narrowed to entities of one sort."""
-    for i, (step, after) in enumerate(zip(path, path[1:])):
+    for i, (step, after) in enumerate(pairwise(path)):
         if after == step ^ 1:
             yield (*path[:i], rows + 2 * step, rows + 2 * step + 1, *path[i + 2 :])
 

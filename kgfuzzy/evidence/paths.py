@@ -49,11 +49,12 @@ class Paths(Evidence):
                 if row % 2:  # tell it from the subject
                     nodes, plain = nodes[::-1], [step ^ 1 for step in plain[::-1]]
                 arrows = [
-                    f" ←{context.predicate(step)}– " if step % 2 else f" –{context.predicate(step)}→ " for step in plain
+                    f" <-{context.predicate(step)}- " if step % 2 else f" -{context.predicate(step)}-> "
+                    for step in plain
                 ]
                 path = "".join(context.name(node) + arrow for node, arrow in zip(nodes, [*arrows, ""]))
-                alike = ", between entities of the same classes," * (max(steps) >= rows)
-                return f"{path}: such a path{alike} implies {context.predicate(row)}, which holds in {holds:,} of {cases:,} cases"
+                alike = " among entities of the same classes" * (max(steps) >= rows)
+                return f"{path}; this rule{alike} holds in {holds:,} of {cases:,} cases"
         if own and (rules := context.rules.get(row)):
             return f"none of the {len(rules)} paths that suggest {context.predicate(row)} joins the two"
         return None

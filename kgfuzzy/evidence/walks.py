@@ -65,7 +65,7 @@ class Walker:
 
         No walk meets its start or its end on the way, so a fact is never a step of its own path.
         """
-        reached = {(): Reach(np.arange(len(kept)), kept, np.ones(len(kept)))}
+        reached: dict[tuple[int, ...], Reach] = {(): Reach(np.arange(len(kept)), kept, np.ones(len(kept)))}
 
         def reach(steps: tuple[int, ...]) -> Reach:
             if steps not in reached:

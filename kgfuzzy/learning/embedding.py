@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,8 +12,37 @@ from torch.nn import functional
 from kgfuzzy.arrays import Array
 from kgfuzzy.learning.models import MODELS
 from kgfuzzy.learning.recipes import Settings
+from kgfuzzy.statistics.graph import Scope
 
 Tables = dict[str, Tensor]
+
+
+def group_means(vectors: Tensor, groups: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The (count, dimension) mean of each group's vectors, and (count, 1) whether the group has any."""
+    sizes = torch.bincount(groups, minlength=count)[:, None]
+    return vectors.new_zeros(count, vectors.shape[1]).index_add_(0, groups, vectors) / sizes.clamp(min=1), sizes > 0
+
+
+class Nearness(torch.autograd.Function):
+    """Minus `scale` times the Euclidean distances, through one matrix product and with few passes over the result."""
+
+    @staticmethod
+    def forward(context: Any, query: Tensor, candidates: Tensor, scale: float) -> Tensor:
+        squares = (-2 * query) @ candidates.mT
+        squares += query.norm(dim=-1, keepdim=True).square_()
+        squares += candidates.norm(dim=-1).square_()[..., None, :]
+        scores = squares.clamp_(min=1e-6).sqrt_().mul_(-scale)
+        context.save_for_backward(query, candidates, scores)
+        context.factor = scale**2
+        return scores
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        query, candidates, scores = context.saved_tensors
+        ratio, factor = gradient / scores, context.factor
+        to_query = (query * ratio.sum(2, keepdim=True).mul_(factor)).baddbmm_(ratio, candidates, alpha=-factor)
+        to_candidates = (candidates * ratio.sum(1)[..., None].mul_(factor)).baddbmm_(ratio.mT, query, alpha=-factor)
+        return to_query, to_candidates, None
 
 
 class Geometry:
@@ -20,16 +50,17 @@ class Geometry:
         self.settings, self.formula = settings, MODELS[settings.model]
 
     def scores(self, kept: Tensor, relation: Tensor, candidates: Tensor) -> Tensor:
-        """(..., questions, candidates) for kept (..., questions, d), relation (..., 1, d), candidates (..., candidates, d)."""
+        """(..., questions, candidates) for (..., questions, d), (..., 1, d) and (..., candidates, d) vectors."""
         query = self.formula.move(kept, relation)
         if not self.formula.distance:
             return query @ candidates.mT
         if self.settings.norm == 1:
             return torch.cdist(query, candidates, p=1) * -self.settings.scale
-        return torch.cdist(query, candidates, compute_mode="use_mm_for_euclid_dist") * -self.settings.scale
+        return Nearness.apply(query, candidates, self.settings.scale)
 
     def entity_vectors(self, vectors: Tensor) -> Tensor:
-        return functional.normalize(vectors, dim=-1) if self.settings.unit_length else vectors
+        size = vectors.shape[-1]  # rms_norm is one kernel, where normalize is a dozen with its gradient
+        return functional.rms_norm(vectors, [size], eps=1e-20) * size**-0.5 if self.settings.unit_length else vectors
 
     def relation_vectors(self, vectors: Tensor, row: Tensor) -> Tensor:
         """The vectors that move the kept entities of these rows, from those at `relation_index(row)`."""
@@ -52,7 +83,7 @@ class Embedding:
     relations: Tensor  # (rows, width)
 
     def scores(self, row: int, kept: Array, candidates: Array | None = None) -> Tensor:
-        """(questions, candidates), for all entities, for (candidates,) or for (questions, candidates) of each one's own."""
+        """(questions, candidates) for all entities, a shared (candidates,) or each one's (questions, candidates)."""
         vectors = self.entities[kept]
         if candidates is None or candidates.ndim == 1:
             return self.geometry.scores(
@@ -65,11 +96,12 @@ class Parameters:
     """The tables that training changes, and the way from their rows to the vectors that are scored."""
 
     def __init__(
-        self, settings: Settings, entities: int, rows: int, device: torch.device, slots: tuple[Tensor, Tensor] | None
+        self, settings: Settings, scope: Scope, device: torch.device, slots: tuple[Tensor, Tensor] | None
     ) -> None:
+        entities, rows = scope.entities, scope.rows
         self.geometry, self.rows, self.slots = Geometry(settings), rows, slots
         size, angles = settings.dimension, self.geometry.formula.angles
-        xavier = {"entities": entities + size, "relations": rows // 2 + size}
+        xavier = {"entities": entities + size, "relations": int(scope.facts[:, 1].max()) + 1 + size}
         shapes = {"entities": (entities, size), "relations": (rows // (2 - settings.reciprocal), size // (1 + angles))}
         bounds = {name: settings.spread or math.sqrt(6 / fan) for name, fan in xavier.items()}
         bounds |= {"relations": math.pi} if angles else {}

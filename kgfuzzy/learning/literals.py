@@ -35,7 +35,7 @@ class Literals:
             if len(seen):
                 self.vectors[self.sort == sort] = embed(source, seen, np.flatnonzero(self.sort == sort))
 
-    def _numbers(self, numbers: Array, seen: Array, wanted: Array) -> Array:
+    def _numbers(self, numbers: Any, seen: Array, wanted: Array) -> Array:
         """A fixed linear map and then min-max scaling, after which only the sign of each weight is left."""
         known = numbers[seen[:, 2]] / 2  # halved, so that the range cannot overflow
         if self.settings.ranked_numbers:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgfuzzy.arrays import Array
+from kgfuzzy.arrays import Array, distinct
 from kgfuzzy.statistics.graph import Scope
 
 LAST = np.iinfo(np.int64).max  # ends every array of keys, so that a search always lands on one
@@ -53,7 +53,7 @@ class Lookup:
         """Entities that stand for all of them, and for how many each: those unseen in a row differ only by kind."""
         order, position, starts, sizes = self._by_kind
         own = self.scope.known.pairs(row ^ 1)[0]
-        own = np.union1d(own, np.flatnonzero(self.scope.graph.literal[: self.entities]) if with_literals else own[:0])
+        own = distinct(np.append(own, np.flatnonzero(self.scope.graph.literal[: self.entities * with_literals])))
         places = np.sort(position[own])
         kinds = self.scope.kind[order[places]]
         leading = places - starts[kinds] == np.arange(len(places)) - np.searchsorted(kinds, kinds)

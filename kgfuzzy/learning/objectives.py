@@ -4,7 +4,7 @@ A loss takes (chunks, facts, candidates) scores, whose diagonal holds the true a
 that is true for what is not a negative, and (chunks, facts) weights, which are zero for padding.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 import torch
@@ -20,7 +20,7 @@ Gradients = Mapping[str, tuple[Tensor, Tensor]]  # for each table: (n,) rows, wh
 
 def softmax(scores: Tensor, masked: Tensor, weight: Tensor, drawn: Tensor) -> Tensor:
     """Sampled softmax. `drawn` (chunks, candidates) is the log of how often each candidate is expected in its chunk."""
-    offsets = (masked.view(torch.uint8).float() * -1e4).sub_(drawn[:, None, :])
+    offsets = torch.add(-drawn[:, None, :], masked.view(torch.uint8), alpha=-1e4)
     offsets.diagonal(dim1=1, dim2=2).zero_()
     truth = torch.arange(scores.shape[1], device=scores.device).repeat(len(scores))
     return functional.cross_entropy((scores + offsets).flatten(0, 1), truth, reduction="none") @ weight.flatten()
@@ -91,7 +91,7 @@ class DenseAdam:
             self.gradients[name].index_fill_(0, rows, 0)
 
 
-OPTIMISERS = {"adagrad": RowAdagrad, "adam": DenseAdam}
+OPTIMISERS: dict[str, Callable[[Tables, Settings], Optimiser]] = {"adagrad": RowAdagrad, "adam": DenseAdam}
 
 
 class Shared:

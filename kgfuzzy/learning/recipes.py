@@ -34,9 +34,9 @@ class Settings:
     loss: str = "softmax"
     squared_penalty: float = 0.0  # on the mean square of a step's vectors
     cubed_penalty: float = 0.0  # on the sum of cubes of both tables
-    pull: float = 0.05  # after each epoch, the share of the way to the mean of its kind that an entity moves
+    pull: float = 0.06  # after each epoch, the share of the way to the mean of its kind that an entity moves
     optimiser: str = "adagrad"
-    rate: float = 0.3
+    rate: float = 0.4
     chunk: int = 64  # facts that share their negatives
     batch: int | None = None  # facts in a step; None grows it with the graph
     epochs: int = 60
@@ -95,7 +95,7 @@ PAPER = {
 }
 # For each recipe: its values, those for the models that score by distance, and those for the rest.
 RECIPES: dict[str, tuple[dict[str, Any], ...]] = {
-    "default": ({}, {}, {}),
+    "default": ({}, {}, {"spread": 0.3, "rate": 0.1}),
     "paper": (PAPER, {"norm": 1, "unit_length": True, "loss": "margin"}, {"loss": "softplus", "cubed_penalty": 0.001}),
 }
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from kgfuzzy.learning.constraints import Constraints
+from kgfuzzy.learning.embedding import group_means
 from kgfuzzy.learning.literals import Clusters, Literals
 from kgfuzzy.learning.lookup import Lookup
 from kgfuzzy.learning.membership import Membership
@@ -54,7 +55,7 @@ class Sampler:
         self.lookup, self.settings, self.strategy = lookup, settings, STRATEGIES[settings.sampler]
         self.entities, self.device = lookup.entities, lookup.device
         self.generator = torch.Generator(self.device).manual_seed(settings.seed)
-        self.drawn, self.fallbacks = 0, lookup.tensor(0)
+        self.drawn, self.fallbacks, self.thinned = 0, lookup.tensor(0), False
         sizes = lookup.tensor(lookup.scope.counts.sizes[:, 1]).view(-1, 2).clamp(min=1)
         self.subject_chance = (
             sizes[:, 0] / sizes.sum(1) if self.strategy.bernoulli else torch.full_like(sizes[:, 0], 1) / 2
@@ -63,7 +64,10 @@ class Sampler:
         self.clusters = torch.zeros_like(lookup.kind)
         if self.strategy.strict:
             self._split_rows_by_view()
-        self._tabulate(1 if self.strategy.clustered else len(self.row))
+        if self.strategy.clustered:
+            self._tabulate_clusters(1)
+        else:
+            self._tabulate()
 
     def sides(self, triples: Tensor) -> Tensor:
         """(n, 3) row, kept entity, answer: each triple asked for the side that is to be replaced."""
@@ -112,8 +116,9 @@ class Sampler:
             offsets = centres.square().sum(1) / 2
             blocks = vectors.split(max(1, 2**22 // len(centres)))
             self.clusters = torch.cat([torch.addmm(offsets, block, centres.T, alpha=-1).min(1)[1] for block in blocks])
-            centres = centres.index_reduce(0, self.clusters, vectors, "mean", include_self=False)
-        self._tabulate(len(centres))
+            means, filled = group_means(vectors, self.clusters, len(centres))
+            centres = torch.where(filled, means, centres)
+        self._tabulate_clusters(len(centres))
 
     @cached_property
     def literals(self) -> Literals:
@@ -157,41 +162,48 @@ class Sampler:
         buckets = (self.first_bucket[:, None] + views.repeat_interleave(2, 0)).flatten()
         self.kept = torch.zeros_like(self.row).scatter_reduce_(0, buckets, example.repeat(len(sizes)), "amax")
 
-    def _tabulate(self, buckets: int) -> None:
+    def _tabulate(self) -> None:
         """Lay the cells (bucket, group) along one axis, on which bucket b covers [b, b + 1)."""
         lookup, tensor = self.lookup, self.lookup.tensor
-        groups = self.clusters if self.strategy.clustered else lookup.kind
-        sizes = torch.bincount(groups, minlength=buckets if self.strategy.clustered else 0)
-        starts, members = sizes.cumsum(0) - sizes, [groups.argsort(stable=True)]
-        filled, cells, totals, self.thinned = self.entities, [], [], False
-        for bucket in range(buckets):
-            if self.strategy.clustered:
-                entity, stands_for = members[0][starts[bucket] : starts[bucket] + sizes[bucket]], tensor(1)
-            else:
-                entity, stands_for = lookup.census(int(self.row[bucket]), self.settings.literal_score != "off")
-            weight = self._weight(tensor(bucket), entity)
+        sizes, members = torch.bincount(lookup.kind), [lookup.kind.argsort(stable=True)]
+        filled, cells, totals = self.entities, [], []
+        for bucket, row in enumerate(self.row.tolist()):
+            entity, stands_for = lookup.census(row, self.settings.literal_score != "off")
+            weight, kind = self._weight(tensor(bucket), entity), lookup.kind[entity]
             totals.append((weight * stands_for).sum())
             if self.strategy.listed:
                 members.append(entity[weight > 0])
                 first, size, bound = tensor([filled]), tensor([len(members[-1])]), tensor([float(totals[-1] > 0)])
                 filled += len(members[-1])
             else:
-                first, size = starts, sizes
-                bound = torch.zeros(len(sizes), device=self.device).scatter_reduce_(0, groups[entity], weight, "amax")
-                self.thinned |= bool((weight < bound[groups[entity]]).any())
-            cells.append(_cells(bucket, first, size, bound))
-        edges, density, first, last, _ = _cells(buckets, tensor([0]), tensor([self.entities]), tensor([1.0]))
-        cells.append((edges, density, first, last, tensor([0.0])))  # any entity: a bound of 0 accepts them all
-        self.edges, self.density, self.first, self.last, self.bound = map(torch.cat, zip(*cells))
-        self.members, self.anything, self.total = torch.cat(members), buckets, torch.stack(totals).float()
+                first, size = sizes.cumsum(0) - sizes, sizes
+                bound = torch.zeros(len(sizes), device=self.device).scatter_reduce_(0, kind, weight, "amax")
+                self.thinned |= bool((weight < bound[kind]).any())
+            first, size, bound = first[bound > 0], size[bound > 0], bound[bound > 0]
+            width = size * bound.double()
+            width /= width.sum()
+            cells.append((bucket + (width.cumsum(0) - width), width, first, size, bound))
+        self._lay(cells, torch.cat(members), torch.stack(totals))
+
+    def _tabulate_clusters(self, count: int) -> None:
+        """Each cluster is a bucket with one cell."""
+        sizes = torch.bincount(self.clusters, minlength=count)
+        used = sizes.nonzero()[:, 0]
+        whole = torch.ones(len(used), device=self.device)
+        self._lay(
+            [(used.double(), whole.double(), (sizes.cumsum(0) - sizes)[used], sizes[used], whole)],
+            self.clusters.argsort(stable=True),
+            sizes,
+        )
+
+    def _lay(self, cells: list[tuple[Tensor, ...]], members: Tensor, totals: Tensor) -> None:
+        """A cell has a place and a width on the axis, a first member, a size and a bound. `members` starts with all entities."""
+        self.members, self.anything, self.total = members, len(totals), totals.float()
+        last = tuple(
+            self.lookup.tensor([value]) for value in (self.anything, 1.0, 0, self.entities, 0.0)
+        )  # accepts any entity
+        self.edges, width, self.first, size, self.bound = map(torch.cat, zip(*cells, last))
+        self.density, self.last = size / width, self.first + size - 1
         given = self.strategy.uniform_share if self.settings.uniform_share is None else self.settings.uniform_share
         gives_up = (1 - self.total / self.entities) ** (self.settings.rejections or torch.inf)
         self.share = given + (1 - given) * gives_up
-
-
-def _cells(bucket: int, first: Tensor, size: Tensor, bound: Tensor) -> tuple[Tensor, ...]:
-    """For the groups with any weight: where each starts on the axis, members per unit, first and last member, bound."""
-    first, size, bound = first[bound > 0], size[bound > 0], bound[bound > 0]
-    width = size * bound.double()
-    width /= width.sum()
-    return bucket + (width.cumsum(0) - width), size / width, first, first + size - 1, bound

@@ -32,7 +32,7 @@ STRATEGIES = {
     "fuzzy": Strategy(lambda c: c.membership, uniform_share=0.3),
     "uniform": Strategy(lambda c: c.entity >= 0, bernoulli=False),
     "bernoulli": Strategy(lambda c: c.entity >= 0),
-    "nearest": Strategy(lambda c: c.in_cluster, listed=True, clustered=True),
+    "nearest": Strategy(lambda c: c.in_cluster, clustered=True),
     "typed-lcwa": Strategy(lambda c: c.degree > 0, listed=True),
     "typed-cwa": Strategy(lambda c: c.valid, strict=CONVERTED),
     "typed-owa": Strategy(lambda c: ~c.valid, strict=CONVERTED),

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from kgfuzzy.learning import devices
-from kgfuzzy.learning.embedding import Parameters, Tables
+from kgfuzzy.learning.embedding import Parameters, Tables, group_means
 from kgfuzzy.learning.lookup import LAST, Lookup, search
 from kgfuzzy.learning.objectives import LOSSES, OPTIMISERS, Optimiser, Shared
 from kgfuzzy.learning.recipes import Settings
@@ -25,7 +25,7 @@ class Trainer:
         self.rank, self.processes = devices.processes()
         self.learn_from(scope)
         slots = self.sampler.literals.slots() if settings.literals else None
-        self.parameters = Parameters(settings, scope.entities, scope.rows, device, slots)
+        self.parameters = Parameters(settings, scope, device, slots)
         optimiser: Optimiser = OPTIMISERS[settings.optimiser](self.parameters.tables, settings)
         self.optimiser = Shared(optimiser) if self.processes > 1 else optimiser
         self.loss = torch.zeros((), device=device)
@@ -37,7 +37,7 @@ class Trainer:
         self.lookup = Lookup(scope, self.device)
         self.sampler = Sampler(self.lookup, self.settings)
         self.facts = self.lookup.tensor(questions(scope.facts) if self.settings.reciprocal else scope.facts)
-        self.shape = (0, 0)
+        self.shape = torch.Size()
 
     @property
     def state(self) -> Tables:
@@ -70,8 +70,7 @@ class Trainer:
     def _pull(self) -> None:
         """Entities with few facts would memorise them. This leaves them leaning on their classes instead."""
         table, kind = self.parameters.tables["entities"], self.lookup.kind
-        sums = table.new_zeros(self.lookup.scope.kinds, table.shape[1]).index_add_(0, kind, table)
-        means = sums / torch.bincount(kind).clamp(min=1)[:, None]
+        means = group_means(table, kind, self.lookup.scope.kinds)[0]
         for vectors, kinds in zip(table.split(2**16), kind.split(2**16)):
             vectors.lerp_(means.index_select(0, kinds), self.settings.pull)
 
@@ -98,15 +97,11 @@ class Trainer:
         asked, answers = (part.unflatten(0, (chunks, -1)) for part in vectors.split([kept.numel(), candidates.numel()]))
         scores = geometry.scores(asked, geometry.relation_vectors(taken["relations"][:, None], row), answers)
         loss = LOSSES[settings.loss](scores, masked, weight, drawn)
-        if settings.squared_penalty:
-            loss = (
-                loss
-                + settings.squared_penalty
-                * (taken["entities"].square().mean() + taken["relations"].square().mean())
-                / 2
-            )
 
         gradients = torch.autograd.grad(loss, list(taken.values()))
+        for (name, values), gradient in zip(taken.items(), gradients):
+            if settings.squared_penalty and name != "gate":  # the gradient of half each table's mean square
+                gradient.add_(values.detach(), alpha=settings.squared_penalty / values.numel())
         self.optimiser.step({name: (rows[name], gradient) for name, gradient in zip(taken, gradients)})
         self.loss += loss.detach()
 

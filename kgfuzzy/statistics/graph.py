@@ -14,7 +14,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 from scipy import sparse
 
-from kgfuzzy.arrays import Array, find, spans
+from kgfuzzy.arrays import Array, distinct, find, spans
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.names import Names
 from kgfuzzy.terms import LITERAL
@@ -176,7 +176,7 @@ class Known:
 
     def __init__(self, facts: Array, entities: int) -> None:
         self.entities = entities
-        self.keys = np.unique(self.key(*questions(facts).T))
+        self.keys = distinct(self.key(*questions(facts).T))
 
     def key(self, row: Any, kept: Any, answer: Any = 0) -> Any:
         return (row * self.entities + kept) * self.entities + answer

@@ -1,0 +1,177 @@
+import json
+import random
+import socket
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import oracles
+import pytest
+import torch
+from graphs import e, given, loaded
+
+import kgfuzzy
+from kgfuzzy.learning.embedding import Geometry, Parameters
+from kgfuzzy.learning.models import MODELS
+from kgfuzzy.learning.ranking import ranks
+from kgfuzzy.learning.recipes import RECIPES, resolved
+from kgfuzzy.learning.strategies import STRATEGIES
+from kgfuzzy.learning.trainer import Trainer
+from kgfuzzy.statistics.graph import Known, Scope, questions
+from kgfuzzy.terms import lines
+
+BARE = {"evidence": False, "refit": False}
+
+
+@pytest.fixture(scope="module")
+def zoo(tmp_path_factory):
+    data = kgfuzzy.open(tmp_path_factory.mktemp("zoo") / "store")
+    data.load(example=True)
+    return data
+
+
+@pytest.fixture(scope="module")
+def pets(tmp_path_factory):
+    return loaded(tmp_path_factory.mktemp("pets"), oracles.SCHEMA, **oracles.SPLIT).graph()
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_learns(zoo, model, recipe, device):
+    options = (
+        {"epochs": 20, "rate": 0.02, "sampler": "bernoulli", "negatives": 5} if recipe == "paper" else {"epochs": 21}
+    )
+    before, after = (
+        zoo.train(recipe=recipe, model=model, device=device, **options | change, **BARE).evaluate()["micro"]
+        for change in ({"epochs": 0}, {})
+    )
+    assert after["mrr"] > max(0.08, 4 * before["mrr"])
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("sampler", STRATEGIES)
+def test_every_sampler_trains_every_model(pets, sampler, recipe, device):
+    for model in MODELS:
+        trainer = Trainer(
+            Scope(pets, False),
+            resolved(recipe, sampler=sampler, model=model, rate=0.03 if recipe == "paper" else None, dimension=16),
+            torch.device(device),
+        )
+        losses = [trainer.epoch(epoch) for epoch in range(12)]
+        assert np.mean(losses[-3:]) < losses[0]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_both_sides_of_a_fact_score_alike_without_reciprocals(model):
+    geometry = Geometry(resolved("paper", model=model, norm=2, dimension=8))
+    s, relation, o = torch.rand(3, 1, 8, generator=torch.Generator().manual_seed(0))
+    relation = relation[:, : 8 // (1 + MODELS[model].angles)]
+    forward, backward = (geometry.relation_vectors(relation, torch.tensor([row])) for row in (0, 1))
+    assert geometry.scores(s, forward, o) == pytest.approx(geometry.scores(o, backward, s), abs=1e-5)
+
+
+def test_the_gate_is_equation_17():
+    slots = torch.tensor([[1, 0], [0, 2]]), torch.tensor([[0.0, 0], [1, 2], [3, 4]])
+    parameters = Parameters(
+        resolved(dimension=2), SimpleNamespace(entities=2, rows=2, facts=np.zeros((1, 3))), torch.device("cpu"), slots
+    )
+    v, weights = parameters.tables["entities"], parameters.tables["gate"]
+    inputs = torch.cat([v, torch.tensor([[1.0, 2, 0, 0, 1], [0, 0, 3, 4, 1]])], 1)
+    keep = (inputs @ weights[:, :2]).sigmoid()
+    assert torch.allclose(
+        parameters.embedding().entities, keep * v + (1 - keep) * (inputs @ weights[:, 2:]).tanh(), atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_gates_are_trained(zoo, recipe, device):
+    trainer = Trainer(Scope(zoo.graph(), False), resolved(recipe, literals=True, dimension=16), torch.device(device))
+    before = trainer.parameters.tables["gate"].clone()
+    losses = [trainer.epoch(epoch) for epoch in range(3)]
+    assert losses[2] < losses[0]
+    assert (trainer.parameters.tables["gate"] != before).float().mean() > 0.3
+
+
+def test_false_negatives_count_distinct_test_facts(pets, device):
+    trainer = Trainer(Scope(pets, False), resolved("paper", sampler="uniform", negatives=50), torch.device(device))
+    for epoch in range(10):
+        trainer.epoch(epoch)
+    assert (
+        trainer.false_negatives() == 1
+    )  # max eats ham corrupts "rex eats ham"; p3 owns mia is two swaps from any fact
+
+
+def test_early_stopping_keeps_the_best_epoch(zoo):
+    model = zoo.train(epochs=300, device="cpu", **BARE)
+    history = model.summary["history"]
+    assert len(history) < 300
+    graph = model.trained.graph
+    known = Known(np.concatenate([graph.train, graph.valid]), graph.entities)
+    kept = np.mean(1 / ranks(model.trained.blend().scores, questions(graph.held_out("valid")), known))
+    assert kept == pytest.approx(max(record.get("mrr", 0) for record in history), abs=1e-4)
+
+
+def test_line_order_changes_nothing(tmp_path):
+    original = kgfuzzy.open(tmp_path / "original")
+    original.load(example=True)
+    triples = sorted(tuple(row.values()) for row in original.query("CONSTRUCT { ?s ?p ?o } { ?s ?p ?o }"))
+    found = []
+    for seed in (1, 2):
+        random.Random(seed).shuffle(triples)
+        (tmp_path / f"{seed}.nt").write_text(lines(triples), encoding="utf-8")
+        data = kgfuzzy.open(tmp_path / f"store{seed}")
+        data.load(tmp_path / f"{seed}.nt")
+        found.append(data.train(epochs=3, device="cpu").evaluate(device="cpu"))
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("options", [{}, {"literals": True}, {"recipe": "paper"}])
+def test_test_facts_do_not_reach_the_scores(tmp_path, options):
+    tests = [":p3 :owns :mia . :max :eats :ham .", ":max :owns :stone . :ham :new :p3 . :mia :age 3 ."]
+    models = [
+        loaded(tmp_path / str(i), oracles.SCHEMA, **oracles.SPLIT | {"test": test}).train(
+            epochs=4, device="cpu", **options
+        )
+        for i, test in enumerate(tests)
+    ]
+    assert models[0].entities == models[1].entities
+    for p in ("owns", "eats", "age"):
+        assert np.array_equal(*(model.score_objects(model.entities, e(p)) for model in models))
+
+
+def test_a_saved_model_scores_the_same_on_the_cpu(zoo, device):
+    model = zoo.train(epochs=6, device=device, name="saved")
+    again = zoo.model("saved")
+    assert np.array_equal(*(m.score_subjects(model.entities[-9:], "ex:eats") for m in (model, again)))
+    assert again.evaluate(device="cpu")["micro"]["mrr"] == pytest.approx(
+        model.evaluate(device=device)["micro"]["mrr"], abs=0.005
+    )
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_running_out_of_gpu_memory_names_the_option(zoo, device):
+    with pytest.raises(kgfuzzy.KgfuzzyError, match="Lower --batch"):
+        zoo.train(device=device, batch=10**6, negatives=8192, dimension=4096)
+
+
+def test_two_processes_reach_the_mrr_of_one(shared, tmp_path):
+    data = given(shared, "aifb", tmp_path)
+    alone = data.train(epochs=15, patience=0, device="cpu", **BARE).evaluate()["micro"]["mrr"]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
+    options = f"--store {tmp_path} --dataset aifb --epochs 15 --patience 0 --no-evidence --device cpu --name two --format json"
+    done = subprocess.run(
+        [*launch, "-m", "--", "kgfuzzy", "train", *options.split()], capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)[0]["model"] == "two"
+    assert data.model("two").evaluate()["micro"]["mrr"] == pytest.approx(alone, abs=0.01)
