@@ -30,7 +30,7 @@ class Adviser:
 
     @cached_property
     def wrong(self) -> Wrong:
-        return Wrong(self.estimator, lambda: self.classes)
+        return Wrong(self.missing, lambda: self.classes)
 
     def predicate(self, text: str) -> str:
         return TYPE if text == "a" else self.graph.names.resolve(text, {*self.graph.predicates, TYPE}, "predicate")
@@ -42,32 +42,18 @@ class Adviser:
             raise UsageError(
                 "Give a subject or an object. For the best facts of a whole predicate, use: suggest -p PREDICATE"
             )
-        graph, chosen = self.graph, predicate and self.predicate(predicate)
-        s = None if subject is None else graph.entity(subject)
+        chosen = predicate and self.predicate(predicate)
+        s = None if subject is None else self.graph.entity(subject)
         if chosen == TYPE:
-            c = None if object_ is None else graph.class_ids[graph.names.resolve(object_, graph.class_ids, "class")]
-            if s is not None and c is not None:
-                return [self.classes.judged(s, c)]
-            known = (
-                [self.classes.judged(s, c) for c in self.classes.known[[s]].indices]
-                if include_known and s is not None
-                else []
-            )
-            return (
-                known + self.classes.suggestions(self.classes.individuals if s is None else np.array([s]), top, only=c)
-            )[:top]
+            return self._classes(s, object_, top, include_known)
         predicates = self._targets(chosen)
-        o = None if object_ is None else graph.entity(object_)
-        if s is None or o is None:
-            kept, side = (o, 1) if s is None else (s, 0)
-            rows = [2 * p + side for p in predicates if chosen or self.estimator.fitting(2 * p + 1 - side)[kept]]
-            found = [answer for row in rows for answer in self.missing.answers(row, int(kept or 0), top, include_known)]
+        o = None if object_ is None else self.graph.entity(object_)
+        if s is not None and o is not None:
+            found = self._links(s, predicates, o, bool(chosen), include_known)
         else:
-            facts = np.array([(s, p, o) for p in predicates], int).reshape(-1, 3)
-            if chosen and self.blend.scope.known.holds(2 * predicates[0], s, o):
-                return [self.wrong.judged(facts[0])]
-            wanted = bool(chosen) | include_known | ~self.missing.true.known.holds(2 * facts[:, 1], s, o)
-            found = [self.missing.judged(fact) for fact in facts[wanted]]
+            side, kept = next((side, end) for side, end in enumerate((s, o)) if end is not None)
+            rows = [2 * p + side for p in predicates if chosen or self.estimator.fitting(2 * p + 1 - side)[kept]]
+            found = [answer for row in rows for answer in self.missing.answers(row, kept, top, include_known)]
         return sorted(found, key=lambda row: -row["probability"])[:top]
 
     def suggest(self, top: int, predicate: str | None, least: float, per_predicate: int | None) -> list[Row]:
@@ -90,12 +76,33 @@ class Adviser:
     def sparql_function(self, *nodes: Any) -> ox.Literal | None:
         """kg:probability(?s, ?p, ?o), which is unbound for what the model does not know."""
         s, p, o = map(text, nodes)
-        if s in self.graph.ids and (
-            o in self.graph.class_ids if p == TYPE else o in self.graph.ids and p in self.graph.predicate_ids
-        ):
+        graph = self.graph
+        known = o in graph.class_ids if p == TYPE else o in graph.ids and p in graph.predicate_ids
+        if known and s in graph.ids:
             with suppress(KgfuzzyError):
                 return ox.Literal(self.predict(s, p, o, 1, include_known=True)[0]["probability"])
         return None
+
+    def _classes(self, s: int | None, object_: str | None, top: int, include_known: bool) -> list[Row]:
+        graph, classes = self.graph, self.classes
+        c = None if object_ is None else graph.class_ids[graph.names.resolve(object_, graph.class_ids, "class")]
+        if s is not None and graph.literal[s]:
+            raise KgfuzzyError(f"{graph.terms[s]} is a literal, which has no classes. Give an individual.")
+        if s is not None and c is not None:
+            return [classes.judged(s, c)]
+        entities = classes.individuals if s is None else np.array([s])
+        line, held = classes.known[entities].nonzero()
+        known = np.flatnonzero(include_known & ((held == c) | (c is None)))[:top]
+        rows = [classes.judged(entities[line[i]], held[i]) for i in known]
+        return (rows + classes.suggestions(entities, top, only=c))[:top]
+
+    def _links(self, s: int, predicates: Sequence[int], o: int, named: bool, include_known: bool) -> list[Row]:
+        """The pair judged under each predicate. A stated fact that is `named` in full is judged without itself."""
+        facts = np.array([(s, p, o) for p in predicates], int).reshape(-1, 3)
+        if named and self.blend.scope.known.holds(2 * predicates[0], s, o):
+            return [self.wrong.judged(facts[0])]
+        wanted = named | include_known | ~self.missing.true.known.holds(2 * facts[:, 1], s, o)
+        return [self.missing.judged(fact) for fact in facts[wanted]]
 
     def _targets(self, chosen: str | None) -> Sequence[int]:
         if not chosen:

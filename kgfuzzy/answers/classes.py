@@ -18,12 +18,15 @@ from kgfuzzy.arrays import Array, find, grouped, lookup, ranks_within, spans
 from kgfuzzy.evidence.base import Context, side, stacked
 from kgfuzzy.evidence.fitting import Choices, newton
 from kgfuzzy.statistics.graph import incidence
-from kgfuzzy.terms import TYPE
+from kgfuzzy.terms import TYPE, Triple
 
 CLUES = 48  # of one individual, the commonest
 CANDIDATES = 12  # classes that one clue names
 MISSING = 0.1  # the share of typed individuals that are assumed to lack a class
 HELD_OUT = 2000  # individuals for calibration, and as many for the metrics
+FIRM = 0.9  # the probability of another class from which a stated one is in doubt
+ERROR_RATE = 0.02  # of stated classes, before their evidence is seen
+FEWEST = 5  # members of a class, below which none is in doubt
 BATCH = 2000
 PRIORS = (0.5, 0.0, 0.5, 0.0, 0.0, 0.0, 0.0)
 
@@ -55,53 +58,44 @@ class ClassAdviser:
         self.named = incidence(np.stack([both.row, both.col], 1)[best], both.shape)
 
     def suggestions(self, entities: Array, top: int, least: float = 0, only: int | None = None) -> list[Row]:
-        """For each individual the most specific likely classes, and then the less likely. None is entailed or disjoint."""
-        rejected = {(s, o) for s, p, o in self.graph.rejected if p == TYPE}
-        found = []
-        for start in range(0, len(entities), BATCH):
-            batch = entities[start : start + BATCH]
+        """The most specific likely classes, and then the less likely. None is entailed, disjoint or rejected."""
+        found: list[tuple[float, int, int]] = []
+        for batch in _batches(entities):
             line, c, chance = self._estimates(batch, self.stated[batch])
-            clash = self.known[batch] @ self.ontology.apart @ self.ontology.above.T
-            wanted = (_at(self.known[batch] + clash, line, c) == 0) & (chance >= max(least, 1e-3))
-            wanted[wanted] = [
-                (self.graph.terms[e], self.graph.classes[k]) not in rejected
-                for e, k in zip(batch[line[wanted]], c[wanted])
-            ]
-            likely = incidence(np.stack([line, c], 1)[wanted & (chance >= 0.5)], (len(batch), self.size))
-            covered = (_at(likely @ self.ontology.above, line, c) > 0) & (
-                _at(self.context.scope.leaves(likely), line, c) == 0
-            )
-            wanted &= ~covered if only is None else c == only
+            barred = self.known[batch] + self._disjoint(batch) + self._rejected[batch]
+            wanted = (_at(barred, line, c) == 0) & (chance >= max(least, 1e-3))
+            if only is None:
+                likely = incidence(np.stack([line, c], 1)[wanted & (chance >= 0.5)], barred.shape)
+                specific = _at(self.context.scope.leaves(likely), line, c) > 0
+                wanted &= specific | (_at(likely @ self.ontology.above, line, c) == 0)
+            else:
+                wanted &= c == only
             found += zip(-chance[wanted], batch[line[wanted]], c[wanted])
         return [self._result(entity, c, -chance, supporting=True) for chance, entity, c in sorted(found)[:top]]
 
     def judged(self, entity: int, c: int) -> Row:
-        triple, line, chosen = (self.graph.terms[entity], TYPE, self.graph.classes[c]), np.zeros(1, int), np.array([c])
+        """One class of one individual, known or not."""
+        triple, entities = self._triple(entity, c), np.array([entity])
         if self.known[entity, c]:
             return result(triple, 1, ["the graph states or entails it"])
-        if list(triple) in self.graph.rejected:
+        if self._rejected[entity, c]:
             return result(triple, 0, ["a review rejected it"])
-        if self.ontology.clashing([triple[2]])[self.context.scope.kind[entity]]:
+        if self._disjoint(entities)[0, c]:
             return result(triple, 0, ["it contradicts the ontology: the class is disjoint with a known one"])
-        chance = self._estimates(line + entity, self.stated[[entity]], (line, chosen))[2][0]
+        chance = self._estimates(entities, self.stated[entities], (np.zeros(1, int), np.array([c])))[2][0]
         return self._result(entity, c, chance, supporting=chance >= 0.5)
 
     def doubtful(self, top: int) -> list[Row]:
         """Stated classes that the individual's links speak against, while they point firmly to a class it lacks."""
-        found = []
-        for start in range(0, len(self.typed), BATCH):
-            batch = self.typed[start : start + BATCH]
-            line, c, chance = self._estimates(batch, 0 * self.stated[batch])
-            own = self.context.scope.leaves(self.stated[batch]).tocoo()
-            support = self._estimates(batch, 0 * self.stated[batch], (own.row, own.col))[2]
-            rival = np.zeros(len(batch))
-            np.maximum.at(rival, line, chance * (_at(self.stated[batch], line, c) == 0))
-            odd = (rival[own.row] > 0.9) & (support < 0.02) & (self.members[own.col] >= 5)
-            found += zip(expit(logit(support[odd] + 1e-6) + logit(0.98)), batch[own.row[odd]], own.col[odd])
-        return [self._result(entity, c, chance, supporting=False) for chance, entity, c in sorted(found)[:top]]
+        rows = []
+        for chance, entity, c, rival in self._doubts[:top]:
+            row = self._result(entity, c, chance, supporting=False)
+            row["reasons"].append(f"likely correction: {self.graph.names.sentence(self._triple(entity, rival))}")
+            rows.append(row)
+        return rows
 
     def ranks(self) -> Array:
-        """The hold-out: with all of an individual's classes hidden, the rank of each most specific one among the wrong."""
+        """The hold-out: with all of an individual's classes hidden, the rank of each most specific one."""
         held = self._held_out[1]
         line, c, chance = self._estimates(held, 0 * self.stated[held])
         scores = sparse.csr_array((chance, (line, c)), shape=(len(held), self.size)).toarray()
@@ -109,22 +103,46 @@ class ClassAdviser:
         true, rivals = scores[own.row, own.col, None], np.where(self.known[held].toarray() > 0, -1, scores)[own.row]
         return 1 + (rivals > true).sum(1) + (rivals == true).sum(1) / 2
 
+    @cached_property
+    def _doubts(self) -> list[tuple[float, int, int, int]]:
+        """Probability, individual, its stated class, and the class that its links point to. Worst first."""
+        found: list[tuple[float, int, int, int]] = []
+        leaves = self.context.scope.leaves
+        for batch in _batches(self.typed):
+            stated = self.stated[batch]
+            line, c, chance = self._estimates(batch, 0 * stated)
+            firm = (chance > FIRM) & (_at(stated, line, c) == 0)
+            rivals = leaves(incidence(np.stack([line, c], 1)[firm], stated.shape))
+            own = leaves(stated).tocoo()
+            support = self._estimates(batch, 0 * stated, (own.row, own.col))[2]
+            odd = (np.diff(rivals.indptr)[own.row] > 0) & (support < ERROR_RATE) & (self.members[own.col] >= FEWEST)
+            chances = expit(logit(support[odd] + 1e-6) + logit(1 - ERROR_RATE))
+            found += zip(chances, batch[own.row[odd]], own.col[odd], rivals.indices[rivals.indptr[own.row[odd]]])
+        return sorted(found)
+
+    @cached_property
+    def _rejected(self) -> Any:
+        """Sparse (entities, classes): the rejected classes, and those below them."""
+        ids, classes = self.graph.ids, self.graph.class_ids
+        pairs = [(ids[s], classes[c]) for s, p, c in self.graph.rejected if p == TYPE and s in ids and c in classes]
+        return incidence(np.array(pairs, int).reshape(-1, 2), self.known.shape) @ self.ontology.above.T
+
+    def _disjoint(self, entities: Array) -> Any:
+        """Sparse (n, classes): the classes that each individual cannot have."""
+        return self.known[entities] @ self.ontology.apart @ self.ontology.above.T
+
     def _clues(self, entities: Array, shown: Any) -> Any:
         clues = sparse.hstack([self.links[entities], shown], format="csr")
         clues.eliminate_zeros()
         return clues
 
     def _shares(self, entities: Array, clues: Any, line: Array, c: Array) -> tuple[Array, Array, Array, Array]:
-        """For each clue of each (line, class): the pair's position, the clue, and its holds and cases among the others."""
+        """For each clue of each (line, class): the pair's position, the clue, and the others' holds and cases."""
         pair, at = spans(clues.indptr[line], np.diff(clues.indptr)[line])
         clue, counted = clues.indices[at].astype(np.int64), find(self.typed, entities)[1][line]
         own = counted & (_at(self.known[entities], line, c) > 0)
-        return (
-            pair,
-            clue,
-            lookup(self.keys, self.holds, clue * self.size + c[pair]) - own[pair],
-            self.cases[clue] - counted[pair],
-        )
+        holds = lookup(self.keys, self.holds, clue * self.size + c[pair])
+        return pair, clue, holds - own[pair], self.cases[clue] - counted[pair]
 
     def _features(
         self, entities: Array, shown: Any, pairs: tuple[Array, Array] | None = None
@@ -158,13 +176,13 @@ class ClassAdviser:
         """For individuals without a stated class, and for those with some: of these, a few have lost one."""
         held, random = self._held_out[0], np.random.default_rng(0)
         stated, leaves = self.stated[held], self.context.scope.leaves(self.stated[held]).tocoo()
-        lost = (ranks_within(leaves.row, random.random(leaves.nnz)) == 0) & (random.random(len(held)) < MISSING)[
-            leaves.row
-        ]
+        unlucky = random.random(len(held)) < MISSING
+        lost = unlucky[leaves.row] & (ranks_within(leaves.row, random.random(leaves.nnz)) == 0)
+        fewer = stated - incidence(np.stack([leaves.row, leaves.col], 1)[lost], stated.shape)
         weights = []
-        for shown in (0 * stated, stated - incidence(np.stack([leaves.row, leaves.col], 1)[lost], stated.shape)):
+        for shown, typed in ((0 * stated, False), (fewer, True)):
             line, c, features = self._features(held, shown)
-            open_ = (_at(shown, line, c) == 0) & ((shown.sum(axis=1) > 0)[line] == bool(weights))
+            open_ = (_at(shown, line, c) == 0) & ((shown.sum(axis=1) > 0)[line] == typed)
             open_ &= _at(stated, line, c) == _at(self.known[held], line, c)  # an entailed class is never asked about
             signed = torch.from_numpy((features * (2 * _at(stated, line, c) - 1)[:, None])[open_])
             problem = Choices(torch.stack([signed, 0 * signed], 1), torch.zeros(len(signed), 2))
@@ -172,28 +190,38 @@ class ClassAdviser:
         return weights
 
     def _result(self, entity: int, c: int, chance: float, supporting: bool) -> Row:
-        entities, context, names = np.array([entity]), self.context, self.graph.names
+        """With the two clues that speak most for the class, or against it."""
+        entities, name = np.array([entity]), self.graph.names.short(self.graph.classes[c])
         clues = self._clues(entities, self.stated[entities] * (not self.stated[entity, c]))
         _, clue, holds, cases = self._shares(entities, clues, np.zeros(1, int), np.array([c]))
-        reasons = []
-        for i in np.argsort(-(holds if supporting else cases - holds) / (cases + 1), kind="stable")[:2]:
-            if clue[i] >= len(self.codes):
-                what = names.short(self.graph.classes[clue[i] - len(self.codes)])
-            else:
-                row, detail = divmod(int(self.codes[clue[i]]), self.width)
-                what = f"the {side(row ^ 1)} of {context.predicate(row)}"
-                if detail > context.scope.entities:
-                    what += f" with {context.name(detail - 1 - context.scope.entities)}"
-                elif detail:
-                    what += f" with some {context.sort_name(int(np.argmax(context.sort == detail - 1)))}"
-            reasons.append(
-                f"it is {what}; {holds[i]:,.0f} of {cases[i]:,.0f} such individuals are {names.short(self.graph.classes[c])}"
-            )
-        return result(
-            (self.graph.terms[entity], TYPE, self.graph.classes[c]),
-            chance,
-            reasons or ["it has no links or classes to judge by"],
-        )
+        strongest = np.argsort(-(holds if supporting else cases - holds) / (cases + 1), kind="stable")[:2]
+        reasons = [
+            f"it is {self._described(clue[i])}; {holds[i]:,.0f} of {cases[i]:,.0f} such individuals are {name}"
+            for i in strongest
+        ]
+        return result(self._triple(entity, c), chance, reasons or ["it has no links or classes to judge by"])
+
+    def _described(self, clue: int) -> str:
+        context = self.context
+        if clue >= len(self.codes):
+            return self.graph.names.short(self.graph.classes[clue - len(self.codes)])
+        row, detail = divmod(int(self.codes[clue]), self.width)
+        link = f"the {side(row ^ 1)} of {context.predicate(row)}"
+        if detail > context.scope.entities:
+            return f"{link} with {context.name(detail - 1 - context.scope.entities)}"
+        return f"{link} with some {context.sort_name(self._first_of_sort[detail - 1])}" if detail else link
+
+    @cached_property
+    def _first_of_sort(self) -> dict[int, int]:
+        sorts, first = np.unique(self.context.sort, return_index=True)
+        return dict(zip(sorts.tolist(), first.tolist()))
+
+    def _triple(self, entity: int, c: int) -> Triple:
+        return self.graph.terms[entity], TYPE, self.graph.classes[c]
+
+
+def _batches(entities: Array) -> list[Array]:
+    return [entities[start : start + BATCH] for start in range(0, len(entities), BATCH)]
 
 
 def _at(matrix: Any, line: Array, column: Array) -> Array:

@@ -1,14 +1,16 @@
 """Missing links: the answers to one question, and the best ones of the whole graph."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import softmax
 
 from kgfuzzy.arrays import Array
+from kgfuzzy.evidence.blend import EMBEDDING
 from kgfuzzy.evidence.probability import SHORTLIST, Estimator
 from kgfuzzy.learning.constraints import CONTRADICTIONS, MEANINGS, Constraints
 from kgfuzzy.learning.lookup import Lookup
@@ -19,20 +21,31 @@ from kgfuzzy.terms import Triple
 
 QUESTIONS = 100_000  # that `suggest` asks in all, the likeliest of each predicate first
 Row = dict[str, Any]
+Fact = tuple[int, int, int]
+Scored = tuple[float, Fact]
 
 
 def result(triple: Triple, probability: float, reasons: Sequence[str]) -> Row:
     return dict(zip(("subject", "predicate", "object"), triple), probability=float(probability), reasons=list(reasons))
 
 
+def ends(row: int, facts: Array) -> Array:
+    """(2, n) the kept entity and the answer of each fact, when it is asked in this row."""
+    return facts[:, [2, 0] if row % 2 else [0, 2]].T
+
+
 class Missing:
     def __init__(self, estimator: Estimator) -> None:
         self.estimator, self.blend, self.graph = estimator, estimator.blend, estimator.scope.graph
         self.true = Scope(self.graph, complete=True, also=self.graph.inferred)
-        self.twins: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
+        self.twins: dict[int, set[tuple[int, int]]] = defaultdict(set)  # predicate, reversed
+        self.implying: dict[int, set[tuple[int, int]]] = defaultdict(set)  # the twins that say at least as much
         for p, q, flipped, declared in self.graph.twins.tolist():
-            self.twins[p].append((q, flipped, declared))
-            self.twins[q].append((p, flipped, 0))
+            self.twins[p].add((q, flipped))
+            self.twins[q].add((p, flipped))
+            self.implying[q].add((p, flipped))
+            if not declared:
+                self.implying[p].add((q, flipped))
 
     def answers(self, row: int, kept: int, top: int, include_known: bool = False) -> list[Row]:
         """The best answers among all entities."""
@@ -62,16 +75,16 @@ class Missing:
         if conflict := self.conflicts(fact[None])[0]:
             return result(triple, 0, [conflict])
         row = self.estimator.direction(fact[1])
-        kept, answer = (fact[2:], fact[:1]) if row % 2 else (fact[:1], fact[2:])
+        kept, answer = ends(row, fact[None])
         asked = self.blend.ask(row, kept)
         rivals = asked.shortlist(SHORTLIST, *self.estimator.pool(row))[0]
-        chance = self.estimator.probability(
-            row, self.estimator.described(asked, np.append(answer, rivals[rivals != answer])[None])
-        )
+        candidates = np.append(answer, rivals[rivals != answer])[None]
+        chance = self.estimator.probability(row, self.estimator.described(asked, candidates))
         return result(triple, chance[0, 0], asked.reasons(0 * answer, answer)[0])
 
     def suggestions(self, predicates: Sequence[int], top: int, least: float, per_predicate: int | None) -> list[Row]:
-        found = []
+        """The likeliest facts of these predicates that may be added, each without its twins."""
+        found: list[Scored] = []
         with bar("Searching", len(predicates)) as advance:
             sizes = self.graph.complete.sizes[2 * np.array(predicates, int), 0]
             for p, size in zip(predicates, sizes):
@@ -81,26 +94,34 @@ class Missing:
         chosen = self._spread(self._without_twins(found), top, per_predicate)
         facts = np.array([fact for _, fact in chosen], int).reshape(-1, 3)
         rows = np.array([self.estimator.direction(p) for p in facts[:, 1]], int)
-        reasons = {}
+        reasons: dict[int, list[str]] = {}
         for row, at in blocks(rows, self.graph.entities):
-            kept, answer = facts[at][:, [2, 0] if row % 2 else [0, 2]].T
+            kept, answer = ends(row, facts[at])
             reasons |= dict(zip(at, self.blend.ask(row, kept).reasons(np.arange(len(at)), answer)))
         return [result(self.graph.triple(fact), chance, reasons[i]) for i, (chance, fact) in enumerate(chosen)]
 
-    def conflicts(self, facts: Array) -> Array:
-        """For each fact, why it cannot be added, or an empty text. What a fact entails must be possible too."""
+    def corrections(self, row: int, facts: Array) -> list[Triple | None]:
+        """For each stated fact, the answer that stands out among the others, if the evidence prefers it."""
+        kept, answer = ends(row, facts)
+        asked = self.blend.ask(row, kept)
+        rivals = asked.shortlist(SHORTLIST, *self.estimator.pool(row))
+        parts = asked.contributions(asked.features(np.column_stack([answer, rivals.clip(0)])))
+        scores = np.sum(list(parts.values()), 0)
+        evidence = scores - parts[EMBEDDING]  # the embedding has memorised the stated answer
+        shares = softmax(np.where(rivals < 0, -1e4, scores[:, 1:]), 1)
+        line, best = np.arange(len(facts)), shares.argmax(1)
+        better = as_facts(row, kept, rivals[line, best].clip(0))
+        wanted = (rivals[line, best] >= 0) & (shares[line, best] > 0.5) & (evidence[line, 1 + best] > evidence[:, 0])
+        wanted &= ~self.true.known.holds(row, *ends(row, better))
+        wanted &= self.conflicts(better, [kind for kind in CONTRADICTIONS if kind != "cardinality"]) == ""
+        return [self.graph.triple(fact) if good else None for fact, good in zip(better, wanted)]
+
+    def conflicts(self, facts: Array, kinds: Collection[str] = CONTRADICTIONS) -> Array:
+        """For each fact, why it cannot be added, or an empty text."""
         found = np.full(len(facts), "", object)
-        owners, triples = [np.arange(len(facts))], [facts]
-        for p in np.unique(facts[:, 1]):
-            own = np.flatnonzero(facts[:, 1] == p)
-            for q, flipped, _ in (twin for twin in self.twins[p] if twin[2]):
-                twins = as_facts(2 * q + flipped, facts[own, 0], facts[own, 2])
-                new = ~self.true.known.holds(2 * q, twins[:, 0], twins[:, 2])
-                owners.append(own[new])
-                triples.append(twins[new])
-        owner, (s, p, o) = np.concatenate(owners), torch.from_numpy(np.concatenate(triples)).T
-        for kind, broken in self.constraints.violations(s, p, o, CONTRADICTIONS).items():
-            found[owner[broken.numpy()]] = f"it contradicts the ontology: {MEANINGS[kind]}"
+        s, p, o = torch.from_numpy(facts).T
+        for kind, broken in self.constraints.violations(s, p, o, kinds).items():
+            found[broken.numpy()] = f"it contradicts the ontology: {MEANINGS[kind]}"
         found[self.rejected.holds(2 * facts[:, 1], facts[:, 0], facts[:, 2])] = "a review rejected it"
         return found
 
@@ -110,17 +131,12 @@ class Missing:
 
     @cached_property
     def rejected(self) -> Known:
-        """With their twins, which say the same."""
-        facts = [
-            fact for rejected in self.graph.numbers(self.graph.rejected).tolist() for fact in self._family(rejected)
-        ]
+        """With the twins that would bring them back."""
+        rejected = self.graph.numbers(self.graph.rejected).tolist()
+        facts = [twin for fact in rejected for twin in _family(fact, self.implying)]
         return Known(np.array(facts, int).reshape(-1, 3), self.graph.entities)
 
-    def _family(self, fact: Sequence[int]) -> list[tuple[int, int, int]]:
-        s, p, o = fact
-        return [(s, p, o), *((o, q, s) if flipped else (s, q, o) for q, flipped, _ in self.twins[p])]
-
-    def _best_of(self, p: int, questions: int, most: int, least: float) -> list[tuple[float, tuple[int, ...]]]:
+    def _best_of(self, p: int, questions: int, most: int, least: float) -> list[Scored]:
         row = self.estimator.direction(p)
         facts, chances = np.zeros((0, 3), int), np.zeros(0)
         for kept, shortlist in self.estimator.shortlists(row, self.estimator.askable(row)[:questions]):
@@ -129,30 +145,35 @@ class Missing:
             question, column = np.nonzero((chance >= floor) & ~self.true.known.holds(row, kept[:, None], answers))
             new = as_facts(row, kept[question], answers[question, column])
             allowed = self.conflicts(new) == ""
-            facts, chances = (
-                np.concatenate([facts, new[allowed]]),
-                np.append(chances, chance[question, column][allowed]),
-            )
+            facts = np.concatenate([facts, new[allowed]])
+            chances = np.append(chances, chance[question, column][allowed])
             order = np.argsort(-chances, kind="stable")[:most]
             facts, chances = facts[order], chances[order]
         return list(zip(chances.tolist(), map(tuple, facts.tolist())))
 
-    def _without_twins(self, found: Iterable[Any]) -> Iterable[Any]:
-        listed: set[tuple[int, int, int]] = set()
+    def _without_twins(self, found: Iterable[Scored]) -> Iterator[Scored]:
+        listed: set[Fact] = set()
         for chance, fact in found:
             if fact not in listed:
-                listed.update(self._family(fact))
+                listed.update(_family(fact, self.twins))
                 yield chance, fact
 
     @staticmethod
-    def _spread(found: Iterable[Any], top: int, per_predicate: int | None) -> list[Any]:
-        """Without a limit, a predicate that has half of the list gives way to the likely facts of others."""
+    def _spread(found: Iterable[Scored], top: int, per_predicate: int | None) -> list[Scored]:
+        """The best of a sorted list. By default, a predicate with half of it gives way to others' likely facts."""
         counts: Counter[int] = Counter()
-        ranked = []
+        first: list[Scored] = []
+        spare: list[Scored] = []
         for chance, fact in found:
             counts[fact[1]] += 1
-            if per_predicate is None or counts[fact[1]] <= per_predicate:
-                ranked.append(
-                    (chance < 0.5 or (per_predicate is None and counts[fact[1]] > (top + 1) // 2), -chance, fact)
-                )
-        return [(-chance, fact) for _, chance, fact in sorted(sorted(ranked)[:top], key=lambda item: item[1:])]
+            within = counts[fact[1]] <= (per_predicate or (top + 1) // 2)
+            if within and chance >= 0.5:
+                first.append((chance, fact))
+            elif within or not per_predicate:
+                spare.append((chance, fact))
+        return sorted((first + spare)[:top], key=lambda item: (-item[0], item[1]))
+
+
+def _family(fact: Sequence[int], twins: Mapping[int, set[tuple[int, int]]]) -> list[Fact]:
+    s, p, o = fact
+    return [(s, p, o), *((o, q, s) if flipped else (s, q, o) for q, flipped in twins.get(p, ()))]

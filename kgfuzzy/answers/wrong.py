@@ -1,145 +1,169 @@
 """The stated facts most likely to be wrong, and their causes."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
 
+from kgfuzzy.answers.causes import MASS, SOME_VALUES, Cause, distinct
 from kgfuzzy.answers.classes import ClassAdviser
 from kgfuzzy.answers.doubts import Doubts
-from kgfuzzy.answers.findings import Cause, causes
-from kgfuzzy.answers.missing import Row, result
-from kgfuzzy.arrays import Array
-from kgfuzzy.evidence.probability import Estimator
+from kgfuzzy.answers.findings import causes
+from kgfuzzy.answers.missing import Missing, Row, ends, result
+from kgfuzzy.arrays import Array, find
 from kgfuzzy.learning.ranking import blocks
 from kgfuzzy.progress import bar
 from kgfuzzy.terms import TYPE, Triple
 
 UNLIKELY = "the rest of the graph speaks against it"
-
-
-def is_systemic(cause: Cause) -> bool:
-    """So many that the ontology or an import is at fault, rather than each fact."""
-    return bool(cause.count >= min(500, max(20, cause.among / 10)))
+DOUBTED = 0.5  # the probability below which the evidence speaks against a fact
 
 
 class Wrong:
-    def __init__(self, estimator: Estimator, classes: Callable[[], ClassAdviser]) -> None:
-        self.context, self.classes = estimator.blend.context, classes
-        self.graph, self.facts, self.doubts = self.context.scope.graph, self.context.scope.facts, Doubts(self.context)
-        self.rows = np.array([estimator.direction(p) for p in range(len(self.graph.predicates))], int)[self.facts[:, 1]]
-        self.chances = np.full(len(self.facts), np.nan)
-        self.confirmed = {
-            tuple(self.graph.aliases.get(term, term) for term in triple) for triple in self.graph.accepted
-        }
+    def __init__(self, missing: Missing, classes: Callable[[], ClassAdviser]) -> None:
+        self.missing, self.context, self.classes = missing, missing.blend.context, classes
+        graph = self.graph = self.context.scope.graph
+        self.facts, self.doubts = self.context.scope.facts, Doubts(self.context)
+        directions = np.array([missing.estimator.direction(p) for p in range(len(graph.predicates))], int)
+        self.rows = directions[self.facts[:, 1]]
+        self.chances = np.full(len(self.facts), np.nan)  # filled in as the facts are judged
+        self.confirmed = {(graph.aliases.get(s, s), p, graph.aliases.get(o, o)) for s, p, o in graph.accepted}
 
     @cached_property
     def causes(self) -> list[Cause]:
-        return list(causes(self.context))
+        return distinct(causes(self.context), self.graph, self.confirmed)
 
     def judged(self, fact: Array) -> Row:
         """One stated fact."""
-        if self.graph.triple(fact) in self.confirmed:
-            return result(self.graph.triple(fact), 1, ["the graph states it, and a review accepted it"])
-        (row,) = self._by_score(np.flatnonzero((self.facts == fact).all(1))).values()
-        return result(self.graph.triple(fact), row["probability"], ["the graph states it", *row["reasons"]])
+        triple = self.graph.triple(fact)
+        if triple in self.confirmed:
+            return result(triple, 1, ["the graph states it, and a review accepted it"])
+        (position,) = positions = self._positions(fact[None])
+        row = self.rows[position]
+        kept, answer = ends(row, fact[None])
+        if np.isnan(self.chances[position]):
+            self.chances[positions] = self.doubts.probability(row, kept, answer)
+        (reasons,) = self.doubts.reasons(row, kept, answer)
+        return result(triple, self.chances[position], ["the graph states it", *reasons])
 
     def findings(self, top: int, predicate: str | None) -> list[Row]:
-        """Worst first. A systemic cause appears once."""
-        scored = self._scored(predicate)
-        found = self._by_score(scored[np.argsort(self.chances[scored], kind="stable")[: top + len(self.confirmed)]])
-        others = [row | {"kind": "class"} for row in self.classes().doubtful(top)] if predicate in (None, TYPE) else []
+        """Worst first, each fact once. A systemic cause has one row, and so has a missing value."""
+        unlikely = self._unlikely(predicate)
+        found: list[Row] = []
         for cause in self._causes(predicate):
-            chances = (
-                np.ones(cause.count) if cause.positions is None else np.nan_to_num(self.chances[cause.positions], nan=1)
-            )
-            order = np.argsort(chances, kind="stable")[: (1 if is_systemic(cause) else top) + len(self.confirmed)]
-            rows = []
-            for n, (triple, details) in self._open(cause, order):
-                scale = [
-                    f"{cause.count:,} of {cause.among:,} share this cause, so it may be the ontology's fault"
-                ] * is_systemic(cause)
-                rows.append(
-                    result(triple, cause.ceiling * chances[n], [cause.text, *details, *scale]) | {"kind": cause.kind}
-                )
-            others += rows[: 1 if is_systemic(cause) else top]
-        for row in others:
-            earlier = found.setdefault(_triple(row), row)
-            if earlier is not row:
-                first, second = (row, earlier) if earlier["kind"] == "unlikely" else (earlier, row)
-                merged = {
-                    "probability": min(row["probability"], earlier["probability"]),
-                    "reasons": first["reasons"] + second["reasons"],
-                }
-                found[_triple(row)] = first | merged
-        rows = [row for triple, row in found.items() if triple not in self.confirmed]
-        return sorted(rows, key=lambda row: (row["probability"], _triple(row)))[:top]
+            found += self._of_cause(cause, top, predicate)
+            positions = self._of(cause)
+            if cause.count >= MASS and np.sum(self.chances[positions] < DOUBTED) >= cause.count / 10:
+                unlikely = unlikely[~np.isin(unlikely, positions)]  # or they would bury the rest by their scores
+        found += [row | {"kind": "class"} for row in self._doubtful_classes(top, predicate)]
+        for position in unlikely[:top]:
+            found.append(result(self.graph.triple(self.facts[position]), self.chances[position], []))
+        merged: dict[Triple, Row] = {}
+        for row in found:
+            first = merged.setdefault(_triple(row), {"kind": "unlikely"} | row | {"reasons": []})
+            first["probability"] = min(first["probability"], row["probability"])
+            first["reasons"] += row["reasons"]
+        rows = sorted(merged.values(), key=lambda row: (row["probability"], _triple(row)))[:top]
+        self._explain(rows)
+        return rows
 
     def summary(self, predicate: str | None) -> list[Row]:
-        """Each cause once, the largest first, with an example."""
-        groups = []
-        for cause in self._causes(predicate):
-            triples = [triple for _, (triple, _) in self._open(cause, range(cause.count if self.confirmed else 1))]
-            groups.append((cause.kind, cause.text, len(triples) if self.confirmed else cause.count, triples))
-        scored = self._scored(predicate)
-        doubted = scored[np.argsort(self.chances[scored], kind="stable")][
-            : np.count_nonzero(self.chances[scored] < 0.5)
-        ]
-        listed = [("unlikely", UNLIKELY, self.graph.triple(fact)) for fact in self.facts[doubted]]
-        listed += [("class", "its links point to another class", _triple(row)) for row in self.classes().doubtful(1000)]
-        listed += [
-            ("rejected", "a review rejected it: delete it from its source", (s, p, o))
-            for s, p, o in self.graph.deletions
-        ]
-        grouped: dict[tuple[str, str, str], list[Triple]] = {}
-        for kind, text, triple in listed:
-            if triple not in self.confirmed and predicate in (None, triple[1]):
-                grouped.setdefault((kind, text, triple[1]), []).append(triple)
-        groups += [(kind, text, len(triples), triples) for (kind, text, _), triples in grouped.items()]
+        """Each cause once, with an example: the largest first, and missing values last."""
+        listed = self._causes(predicate)
+        groups = [(cause.count, cause.kind, cause.text, cause.triple(self.graph, 0)) for cause in listed]
+        unlikely = self._unlikely(predicate)
+        unlikely = unlikely[self.chances[unlikely] < DOUBTED]
+        unlikely = unlikely[~np.isin(unlikely, np.concatenate([unlikely[:0], *map(self._of, listed)]))]
+        classes = self._doubtful_classes(self.graph.entities, predicate)
+        deletions = [(s, p, o) for s, p, o in self.graph.deletions if not predicate or p == predicate]
+        for kind, text, triples in (
+            ("unlikely", UNLIKELY, [self.graph.triple(fact) for fact in self.facts[unlikely]]),
+            ("class", "its links point to another class", [_triple(row) for row in classes]),
+            ("rejected", "a review rejected it: delete it from its source", deletions),
+        ):
+            by_predicate = defaultdict(list)
+            for triple in triples:
+                by_predicate[triple[1]].append(triple)
+            groups += [(len(own), kind, text, own[0]) for own in by_predicate.values()]
         return [
-            {
-                "count": count,
-                "kind": kind,
-                "predicate": triples[0][1],
-                "cause": text,
-                "subject": triples[0][0],
-                "object": triples[0][2],
-            }
-            for kind, text, count, triples in sorted(groups, key=lambda group: -group[2])
-            if triples
+            {"count": count, "kind": kind, "predicate": p, "cause": text, "subject": s, "object": o}
+            for count, kind, text, (s, p, o) in sorted(groups, key=lambda group: (group[1] == SOME_VALUES, -group[0]))
         ]
 
     def _causes(self, predicate: str | None) -> list[Cause]:
-        return [cause for cause in self.causes if predicate in (None, cause.predicate)]
+        return [cause for cause in self.causes if not predicate or cause.predicate == predicate]
 
-    def _open(self, cause: Cause, numbers: Iterable[int]) -> list[tuple[int, tuple[Triple, list[str]]]]:
-        return [(n, finding) for n in numbers if (finding := cause.finding(n))[0] not in self.confirmed]
+    def _of_cause(self, cause: Cause, top: int, predicate: str | None) -> Iterator[Row]:
+        chances = np.ones(cause.count)
+        if cause.predicate != TYPE:
+            positions = self._positions(self._facts(cause))
+            chances[positions >= 0] = np.nan_to_num(self.chances[positions[positions >= 0]], nan=1)
+        share = f"{cause.count:,} of {cause.among:,}"
+        if cause.kind == SOME_VALUES:
+            folded, scale = not predicate and cause.count > 1, f"{share} lack it; 'check -p rdf:type' lists them"
+        else:
+            folded, scale = cause.systemic, f"{share} share this cause: suspect the ontology or an import"
+        for n in np.argsort(chances, kind="stable")[: 1 if folded else top]:
+            reasons = [cause.text, *cause.details(*cause.pairs[n].tolist()), *[scale] * folded]
+            yield result(cause.triple(self.graph, n), cause.ceiling * chances[n], reasons) | {"kind": cause.kind}
 
-    def _scored(self, predicate: str | None) -> Array:
-        """The positions of the target facts, whose chances are then known."""
-        wanted = self.graph.targets & np.array([predicate in (None, p) for p in self.graph.predicates], bool)
+    def _doubtful_classes(self, top: int, predicate: str | None) -> list[Row]:
+        rows = self.classes().doubtful(top + len(self.confirmed)) if predicate == TYPE or not predicate else []
+        return [row for row in rows if _triple(row) not in self.confirmed]
+
+    def _unlikely(self, predicate: str | None) -> Array:
+        """The positions of the unconfirmed target facts, the least likely first."""
+        wanted = self.graph.targets & np.array([not predicate or p == predicate for p in self.graph.predicates], bool)
         positions = np.flatnonzero(wanted[self.facts[:, 1]])
-        self._score(positions)
-        return positions
-
-    def _score(self, positions: Array) -> None:
-        positions = positions[np.isnan(self.chances[positions])]
-        with bar("Checking", len(positions)) as advance:
-            for row, at in blocks(self.rows[positions], 1):
-                self.chances[positions[at]] = self.doubts.probability(row, *self._ends(row, positions[at]))
+        new = positions[np.isnan(self.chances[positions])]
+        with bar("Checking", len(new)) as advance:
+            for row, at in blocks(self.rows[new], 1):
+                self.chances[new[at]] = self.doubts.probability(row, *ends(row, self.facts[new[at]]))
                 advance(len(at))
+        positions = positions[~np.isin(positions, self._positions(self.graph.numbers(self.confirmed)))]
+        return positions[np.argsort(self.chances[positions], kind="stable")]
 
-    def _by_score(self, positions: Array) -> dict[Triple, Row]:
-        self._score(positions)
-        found = {}
-        for row, at in blocks(self.rows[positions], 1):
-            for position, reasons in zip(positions[at], self.doubts.reasons(row, *self._ends(row, positions[at]))):
-                triple = self.graph.triple(self.facts[position])
-                found[triple] = result(triple, self.chances[position], reasons) | {"kind": "unlikely"}
-        return found
+    def _explain(self, rows: list[Row]) -> None:
+        """Add the evidence against each judged fact, and a likely correction where the fact is in doubt."""
+        rows = [row for row in rows if len(self.graph.numbers([_triple(row)]))]
+        positions = self._positions(self.graph.numbers(map(_triple, rows)))
+        systemic = {(cause.kind, cause.predicate) for cause in self.causes if cause.systemic}
+        judged = np.flatnonzero(positions >= 0)
+        judged = judged[~np.isnan(self.chances[positions[judged]])]
+        for asked, at in blocks(self.rows[positions[judged]], self.graph.entities):
+            own = positions[judged[at]]
+            reasons = self.doubts.reasons(asked, *ends(asked, self.facts[own]))
+            corrections = self.missing.corrections(asked, self.facts[own])
+            for i, chance, against, correction in zip(judged[at], self.chances[own], reasons, corrections):
+                row = rows[i]
+                if chance < DOUBTED or not row["reasons"]:
+                    row["reasons"] += against
+                if correction and row["probability"] < DOUBTED and (row["kind"], row["predicate"]) not in systemic:
+                    row["reasons"].append(f"likely correction: {self.graph.names.sentence(correction)}")
 
-    def _ends(self, row: int, positions: Array) -> Array:
-        return self.facts[positions][:, [2, 0] if row % 2 else [0, 2]].T
+    def _facts(self, cause: Cause) -> Array:
+        return np.insert(cause.pairs, 1, self.graph.predicate_ids[cause.predicate], axis=1)
+
+    def _of(self, cause: Cause) -> Array:
+        """The positions of the cause's facts, without classes and descriptions."""
+        positions = np.zeros(0, int) if cause.predicate == TYPE else self._positions(self._facts(cause))
+        return positions[positions >= 0]
+
+    def _positions(self, facts: Array) -> Array:
+        """Where each lies in `facts`, or -1."""
+        keys, order = self._index
+        at, found = find(keys, self._key(facts))
+        return np.where(found & (facts[:, 2] < self.graph.entities), order[at], -1)
+
+    @cached_property
+    def _index(self) -> tuple[Array, Array]:
+        keys = self._key(self.facts)
+        order = np.argsort(keys)
+        return keys[order], np.append(order, -1)
+
+    def _key(self, facts: Array) -> Array:
+        return self.context.scope.known.key(facts[:, 1], facts[:, 0], facts[:, 2])
 
 
 def _triple(row: Row) -> Triple:

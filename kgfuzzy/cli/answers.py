@@ -38,13 +38,12 @@ def predict(
         raise UsageError("Ask in one way: with -s, -p and -o, with --file, or with --similar.")
     model = data.model(name)
     if similar:
-        return output.show(model.similar(similar, top), format)
-    rows = (
-        model.predict_file(file, top, include_known)
-        if file
-        else model.predict(subject, predicate, object, top, include_known)
-    )
-    return output.show(rows, format)
+        rows = model.similar(similar, top)
+    elif file:
+        rows = model.predict_file(file, top, include_known)
+    else:
+        rows = model.predict(subject, predicate, object, top, include_known)
+    output.show(rows, format)
 
 
 @command()
@@ -69,10 +68,10 @@ def suggest(
     """
     rows = data.model(name).suggest(top, predicate, min_probability, per_predicate, save)
     if format in ("nt", "ttl"):
-        return output.print_rdf(
-            [(row["subject"], row["predicate"], row["object"]) for row in rows], format, rows.names.prefixes
-        )
-    return output.show(rows, format, extra=["verdict"])
+        triples = [(row["subject"], row["predicate"], row["object"]) for row in rows]
+        output.print_rdf(triples, format, rows.names.prefixes)
+    else:
+        output.show(rows, format, extra=["verdict"])
 
 
 @command()
