@@ -136,8 +136,9 @@ def test_a_refused_first_load_leaves_no_dataset(data, tmp_path):
 def test_reloading_replaces_what_the_source_stated(tmp_path):
     data = loaded(tmp_path, ":a :p :b , :c ; :q [ :r 1 ] .")
     data.prepare()
+    before = contents(data)
     (row,) = data.load(tmp_path / "graph.ttl")
-    assert (row["added"], row["removed"], data.list()[0]["notes"]) == (0, 0, "prepared")
+    assert (row["added"], row["removed"]) == (0, 0) and contents(data) == before
     (row,) = data.load(write(tmp_path / "graph.ttl", ":a :p :b , :d , :f ; :q [ :r 1 ] ."))
     assert (row["added"], row["removed"], data.list()[0]["notes"]) == (2, 1, "not prepared")
     assert {o for _, p, o in part(data, *STATED) if p == e("p")} == {e("b"), e("d"), e("f")}
@@ -156,6 +157,12 @@ def test_blank_nodes_of_a_given_split_are_shared(tmp_path):
     data.load(write(tmp_path / "test.ttl", "_:b :p :w ."))
     assert len({s for s, _, _ in part(data, *STATED)}) == 1
     assert {o for _, _, o in part(data, "test")} == {e("w")}
+
+
+def test_an_ontology_beside_a_given_split_keeps_its_blank_nodes(tmp_path):
+    data = loaded(tmp_path, ":C rdfs:subClassOf _:b . _:b owl:onProperty :p .", train="_:b :p :x .", test=":y :p :x .")
+    assert list(map(len, parts(data))) == [2, 0, 1]
+    assert data.load(tmp_path / "graph.ttl")[0]["added"] == 0
 
 
 def test_sources_are_listed_and_removed(data, tmp_path):

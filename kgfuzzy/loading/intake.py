@@ -1,16 +1,17 @@
 """Takes files, an endpoint's graphs or the example in as sources."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import urlsplit
 
 from kgfuzzy import example, reading
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.loading.sources import ACCEPTED, Sources, name_of
+from kgfuzzy.loading.sorting import sort
+from kgfuzzy.loading.sources import ACCEPTED, SPLIT_SCOPE, Sources, name_of
 from kgfuzzy.progress import bar, warn
-from kgfuzzy.terms import BUILT_IN
+from kgfuzzy.terms import BLANK, BUILT_IN
 
 EXAMPLE = "example"
 Row = dict[str, Any]
@@ -34,25 +35,29 @@ def from_files(
     with bar("Loading", len(files)) as advance:
         for path, given in files.items():
             name = name_of(path, store)
-            role, scope = (
-                given or stated.manifest.sources.get(name, {}).get("role"),
-                stated.scope(name, any(files.values())),
-            )
-            document = reading.read(path, scope=scope, base=base, skip_bad_lines=skip_bad_lines)
+            role = given or stated.manifest.sources.get(name, {}).get("role")
+            read = partial(reading.read, path, base=base, skip_bad_lines=skip_bad_lines)
+            document = read(scope=(scope := stated.scope(name, in_split=any(files.values()))))
+            if scope == SPLIT_SCOPE and not role and _has_anonymous_schema(document):
+                document = read(scope=(scope := stated.scope(name, in_split=False)))
             for earlier in set(stated.having(role) if role else ()) - {name}:
                 stated.withdraw(earlier)
             yield stated.state(name, document, scope, role)
             advance(detail=path.name)
 
 
+def _has_anonymous_schema(document: reading.Document) -> bool:
+    """Ontology editors number blank nodes from 1 in every file, so an ontology must not share those of a split."""
+    return any(s.startswith(BLANK) for s, _, _ in sort(document.triples)["schema"])
+
+
 def from_endpoint(stated: Sources, url: str, graphs: Sequence[str], timeout: float | None, own: bool) -> Row:
     from kgfuzzy.store.endpoint import copy
+    from kgfuzzy.store.transport import shown
 
     graphs = sorted(graph.strip("<>") for graph in graphs)
-    triples, address = copy(url, graphs, timeout, own=own), urlsplit(url)
-    name = " ".join(
-        [f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}", *graphs]
-    )  # without secrets
+    triples = copy(url, graphs, timeout, own=own)
+    name = " ".join([shown(url), *graphs])
     return stated.state(name, reading.received(triples, name), name)
 
 

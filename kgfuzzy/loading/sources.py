@@ -18,6 +18,7 @@ from kgfuzzy.store.base import Graphs, Manifest
 from kgfuzzy.terms import Triple
 
 ACCEPTED = "accepted"  # the source of the facts that a review accepted
+SPLIT_SCOPE = "split"  # of the blank nodes that the files of a given split share
 SPLIT = ("train", "valid", "test")
 ASIDE = tuple(f"aside:{reason}" for reason in ("annotation", "alias", "link", "list", "ignored", "dropped", "rejected"))
 STATED = ("schema", "types", "identity", *SPLIT, *ASIDE)
@@ -42,7 +43,7 @@ class Sources:
     def scope(self, name: str, in_split: bool) -> str:
         """What tells a source's blank nodes from all others. It leaves out the folder, so a moved file keeps them."""
         if in_split:
-            return "split"
+            return SPLIT_SCOPE
         if name in self.manifest.sources:
             return self.manifest.sources[name]["scope"]
         taken = {source["scope"] for source in self.manifest.sources.values()}
@@ -60,7 +61,7 @@ class Sources:
             warn(f"{name}: set aside for an invalid IRI: {line}")
         self.changed |= bool(added or removed) or role != self.manifest.sources.get(name, {}).get("role")
         self.manifest.sources[name] = {"triples": len(after), "role": role, "scope": scope}
-        self.manifest.prefixes |= document.prefixes
+        self.manifest.prefixes = more_prefixes(self.manifest.prefixes | document.prefixes, ())
         self.held[name] = after
         counts = {"triples": len(after), "added": len(added), "removed": len(removed)}
         return {"source": name, **counts, "invalid": len(invalid), "skipped_lines": document.skipped_lines}

@@ -122,7 +122,7 @@ def constraints(graphs: Graphs) -> list[Constraint]:
         if limit is None or terms.lexical(limit).isdecimal():
             key = terms.lexical(kind), predicate, restricted, filler or option, limit and integer(limit)
             options[key] += [option] if option else []
-    found = {(*key[:3], tuple(sorted(values)), key[4]) for key, values in options.items()}
+    found: set[Any] = {(*key[:3], tuple(sorted(values)), key[4]) for key, values in options.items()}
     return [Constraint(kind, p, c, list(values), limit) for kind, p, c, values, limit in sorted(found, key=str)]
 
 
