@@ -53,7 +53,8 @@ def calibrated(trained: Trained) -> Trained:
     if trained.calibration is None:
         with bar("Calibrating"):
             settings, valid = trained.settings, trained.graph.held_out("valid")
-            trained.calibration, missing = calibrate(trained.blend(), valid, settings.missing_share, settings.seed)
+            found = calibrate(trained.blend(), valid, settings.missing_share, settings.seed)
+            trained.calibration, missing, trained.summary["calibration"] = found
             trained.summary["missing_share"] = dict(zip(trained.graph.predicates, (missing / (1 + missing)).tolist()))
     return trained
 

@@ -195,7 +195,6 @@ def suggested(chained, turtle):
     return triples(model.suggest(top=1000, predicate=e("p")))
 
 
-UNSEEN = pytest.mark.xfail(reason="the constraints query names no super-properties or inverses")
 FILLED, TAKEN = ":x0 :p :other .", ":other :p :y0 . :y0 a :Y ."
 
 
@@ -216,13 +215,12 @@ FILLED, TAKEN = ":x0 :p :other .", ":other :p :y0 . :y0 a :Y ."
         (":x0 :q :y0 .", ":p owl:propertyDisjointWith :q ."),
         ("", denial("p")),
         ("", ":p rdfs:range xsd:integer ."),
-        pytest.param(FILLED, ":p rdfs:subPropertyOf :q ." + limit("q"), marks=UNSEEN),
-        pytest.param(TAKEN, ":p owl:inverseOf :q ." + limit("q", "Y"), marks=UNSEEN),
-        pytest.param("", ":p rdfs:subPropertyOf :q ." + denial("q"), marks=UNSEEN),
-        pytest.param(
+        (FILLED, ":p rdfs:subPropertyOf :q ." + limit("q")),
+        (TAKEN, ":p owl:inverseOf :q ." + limit("q", "Y")),
+        ("", ":p rdfs:subPropertyOf :q ." + denial("q")),
+        (
             ":x0 :r :other .",
             ":p rdfs:subPropertyOf :q . :r rdfs:subPropertyOf :q . :q a owl:FunctionalProperty .",
-            marks=UNSEEN,
         ),
     ],
 )

@@ -121,7 +121,6 @@ def test_planted_case_and_near_miss(tmp_path, name):
     assert found(loaded(tmp_path / "near", shared + near).graph()) == []
 
 
-@pytest.mark.xfail(reason="the constraints query names no minimum cardinalities")
 def test_a_minimum_cardinality_is_read_from_the_ontology(tmp_path):
     turtle = ":x a :A ; :p :u . :y a :A ; :p :u, :v ." + restriction("A", "p", "owl:minCardinality 2")
     assert found(loaded(tmp_path, turtle).graph()) == ["some-values x type A"]

@@ -35,9 +35,9 @@ class Doubts:
 
     def probability(self, row: int, kept: Array, answer: Array) -> Array:
         """For stated facts of one row."""
-        if self.fitted(row) is None:
+        if (fitted := self.fitted(row)) is None:
             return np.full(len(kept), 1 - ERROR_RATE)
-        weights, own = self.fitted(row)[0], np.ones(len(kept), int)
+        weights, own = fitted[0], np.ones(len(kept), int)
         spans = (slice(start, start + 8 * BATCH) for start in range(0, len(kept), 8 * BATCH))
         logits = np.concatenate(
             [self._features(row, kept[at], answer[at], own[at], own[at]) @ weights.T for at in spans]
@@ -46,9 +46,9 @@ class Doubts:
 
     def reasons(self, row: int, kept: Array, answer: Array) -> list[list[str]]:
         """The evidence that sets each fact furthest below the predicate's other facts."""
-        if self.fitted(row) is None:
+        if (fitted := self.fitted(row)) is None:
             return [["its predicate has too few facts to judge it by"] for _ in kept]
-        weights, usual = self.fitted(row)
+        weights, usual = fitted
         features = self._features(row, kept, answer, 1 + 0 * kept, 1 + 0 * kept)
         starts = np.cumsum([0, *(len(kind.priors) for kind, _ in self.parts)])
         losses = np.add.reduceat((usual - features) * weights[(features @ weights.T).argmin(1)], starts, 1)[:, :-1]
@@ -65,14 +65,14 @@ class Doubts:
         features = np.ones((len(kept), sum(len(kind.priors) for kind, _ in self.parts) + 1), np.float32)
         for start in range(0, len(asked), BATCH):
             at = np.flatnonzero(question // BATCH == start // BATCH)
-            features[at, :-1] = np.column_stack([
-                kind.signal(row ^ 1, answer[at]).at(at, kept[at], own_kept[at])
-                if turned
-                else kind.signal(row, asked[start : start + BATCH]).at(
-                    question[at] - start, answer[at], (own_answer if isinstance(kind, OfCandidate) else own_kept * own_answer)[at]
-                )
-                for kind, turned in self.parts
-            ])  # fmt: skip
+            columns = []
+            for kind, turned in self.parts:
+                if turned:
+                    columns.append(kind.signal(row ^ 1, answer[at]).at(at, kept[at], own_kept[at]))
+                else:
+                    own = own_answer[at] * (1 if isinstance(kind, OfCandidate) else own_kept[at])
+                    columns.append(kind.signal(row, asked[start : start + BATCH]).at(question[at] - start, answer[at], own))
+            features[at, :-1] = np.column_stack(columns)
         return features
 
     def _fitted(self, row: int) -> tuple[Array, Array] | None:

@@ -70,7 +70,7 @@ class Context:
 
     def name(self, entity: int) -> str:
         text = self.scope.graph.names.show(self.scope.graph.terms[entity])
-        return text if len(text) <= 60 else text[:57] + "..."
+        return text if len(text) <= 60 else f"{text[:35]}...{text[-22:]}"
 
     def predicate(self, row: int) -> str:
         return self.scope.graph.names.short(self.scope.graph.predicates[row // 2])

@@ -102,68 +102,81 @@ class Estimator:
         return np.sort(np.argsort(-prior, kind="stable")[:POOL]), prior
 
 
-def calibrate(blend: Blend, valid: Array, missing_share: float | None, seed: int) -> tuple[Array, Array]:
-    """The (rows, features) weights of `Estimator`, and the (predicates,) missing facts for each stated one."""
+class Examples(NamedTuple):
+    features: Array  # (candidates, features)
+    label: Array  # whether the candidate is a validation fact
+    weight: Array  # how many candidates it stands for
+
+
+class Calibration(NamedTuple):
+    weights: Array  # (rows, features), for `Estimator`
+    missing: Array  # (predicates,) missing facts for each stated one
+    bins: list[dict[str, float]]  # how often candidates were validation facts, beside how often the fit expects it
+
+
+def calibrate(blend: Blend, valid: Array, missing_share: float | None, seed: int) -> Calibration:
     graph, estimator, random = blend.scope.graph, Estimator(blend), np.random.default_rng(seed)
     sizes = np.bincount(valid[:, 1], minlength=len(graph.predicates))
     quotas = np.maximum(QUESTIONS * sizes**0.5 / max(2 * (sizes**0.5).sum(), 1), 10).astype(int)
-    parts = [
-        Known(facts, graph.entities) for facts in (valid, np.concatenate([graph.valid, graph.test]), graph.inferred)
-    ]
+    known = [Known(facts, graph.entities) for facts in (valid, np.concatenate([graph.valid, graph.test]), graph.inferred)]
     rows = [row for row in range(blend.scope.rows) if sizes[row // 2]]
-    examples = [_examples(estimator, row, quotas[row // 2], *parts, random) for row in rows]
+    examples = [_examples(estimator, row, quotas[row // 2], known, random) for row in rows]
     missing = np.full(len(sizes), MISSING if missing_share is None else missing_share / (1 - missing_share))
-    if not sum(label.sum() for _, label, _ in examples):
-        return estimator.weights, missing
+    if not any(found.label.any() for found in examples):
+        return Calibration(estimator.weights, missing, [])
     centres = np.zeros(blend.scope.rows, np.float32)  # a row's scores have no natural zero
-    centres[rows] = [
-        x[label if label.any() else slice(None), SCORE].mean() if len(x) else 0 for x, label, _ in examples
-    ]
-    row = torch.tensor(rows).repeat_interleave(torch.tensor([len(label) for _, label, _ in examples]))
-    x, label, weight = (torch.from_numpy(np.concatenate(part)).float() for part in zip(*examples))
-    x[:, SCORE] -= torch.from_numpy(centres)[row]
-    held = torch.from_numpy(sizes / np.maximum(graph.complete.sizes[::2, 0], 1)).float().log()[row // 2]
+    centres[rows] = [x[label if label.any() else slice(None), SCORE].mean() if len(x) else 0 for x, label, _ in examples]
+    row = np.repeat(rows, [len(found.label) for found in examples])
+    pooled = Examples(*map(np.concatenate, zip(*examples)))
+    pooled.features[:, SCORE] -= centres[row]
+    held = sizes / np.maximum(graph.complete.sizes[::2, 0], 1)
+    weights, missing, expected = _fitted(pooled, row, held, missing, free=missing_share is None)
+    weights[:, -1] -= weights[:, SCORE] * centres
+    weights[np.repeat(sizes == 0, 2), SCORE] = 0
+    counts, predicted, observed = (np.bincount((expected * 10).astype(int), pooled.weight * values) for values in (1, expected, pooled.label))
+    bins = [{"predicted": p / n, "observed": o / n, "candidates": round(n)} for n, p, o in zip(*(a.tolist() for a in (counts, predicted, observed))) if n >= 5]
+    return Calibration(weights, missing, bins)
 
-    shapes = (len(PRIORS),), (blend.scope.rows, len(PRIORS)), (1,), (len(sizes),)
+
+def _fitted(examples: Examples, row: Array, held: Array, missing: Array, free: bool) -> tuple[Array, Array, Array]:
+    """Weights and m, each a shared value plus a smaller one for each row; and each example's chance of its label being 1."""
+    x, label, weight = (torch.from_numpy(part).float() for part in examples)
+    rows, log_held = torch.from_numpy(row), torch.from_numpy(held[row // 2]).float().log()
+    shapes = (len(PRIORS),), (2 * len(held), len(PRIORS)), (1,), (len(held),)
     shared, own, level, apart = unknowns = [torch.zeros(shape, requires_grad=True) for shape in shapes]
-    optimiser = torch.optim.LBFGS(unknowns, max_iter=150, history_size=30, line_search_fn="strong_wolfe")
+    optimiser = torch.optim.LBFGS(unknowns, max_iter=200, history_size=30, line_search_fn="strong_wolfe")
 
-    def fitted() -> tuple[torch.Tensor, torch.Tensor]:
-        shift = (level * 1.0 + apart * 0.5) * (missing_share is None)
-        return torch.tensor(PRIORS) + shared + own * 0.3, torch.from_numpy(missing).float().log() + shift
+    def model() -> tuple[torch.Tensor, ...]:
+        weights = torch.tensor(PRIORS) + shared + own * 0.3
+        log_missing = torch.from_numpy(missing).float().log() + (level + apart * 0.3) * free
+        chance = functional.logsigmoid((x * weights.index_select(0, rows)).sum(1))
+        return weights, log_missing, log_held - log_missing.index_select(0, rows // 2) + chance
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
-        weights, log_missing = fitted()
-        odds = held - log_missing[row // 2] + functional.logsigmoid((x * weights.index_select(0, row)).sum(1))
-        total = functional.binary_cross_entropy_with_logits(odds, label, weight, reduction="sum")
+        total = functional.binary_cross_entropy_with_logits(model()[2], label, weight, reduction="sum")
         total = total + sum(unknown.square().sum() for unknown in unknowns) / 2
         total.backward()
         return total
 
     optimiser.step(loss)
-    weights, log_missing = (part.detach().numpy() for part in fitted())
-    weights[:, -1] -= weights[:, SCORE] * centres
-    weights[np.repeat(sizes == 0, 2), SCORE] = 0
-    return weights, np.exp(log_missing)
+    weights, log_missing, odds = (part.detach().numpy() for part in model())
+    return weights, np.exp(log_missing), expit(odds)
 
 
-def _examples(
-    estimator: Estimator, row: int, quota: int, valid: Known, held: Known, entailed: Known, random: np.random.Generator
-) -> tuple[Array, Array, Array]:
-    """Features, whether the candidate is a validation fact, and how many candidates each stands for."""
+def _examples(estimator: Estimator, row: int, quota: int, known: list[Known], random: np.random.Generator) -> Examples:
+    """`known` holds the validation facts, all held-out facts, and the entailed ones."""
+    valid, held, _ = known
     askable = estimator.askable(row)
     answered = np.isin(askable, valid.pairs(row)[0])
-    found = [(np.zeros((0, len(PRIORS)), np.float32), np.zeros(0, bool), np.zeros(0))]
+    found = [Examples(np.zeros((0, len(PRIORS)), np.float32), np.zeros(0, bool), np.zeros(0))]
     for stratum in (askable[answered], askable[~answered]):
+        stands_for = max(1, len(stratum) / quota) / max(1, answered.sum() / quota)
         for kept, (candidates, features) in estimator.shortlists(row, random.permutation(stratum)[:quota]):
-            label, is_held, follows = (
-                known.holds(row, kept[:, None], candidates.clip(0)) for known in (valid, held, entailed)
-            )
+            label, is_held, follows = (facts.holds(row, kept[:, None], candidates.clip(0)) for facts in known)
             # A question that awaits another held-out answer is unlike any that is asked of the whole graph.
             others = np.bincount(held.answers(row, kept)[0], minlength=len(kept))[:, None] - is_held
             alike = (others == 0) | (estimator.blend.context.degree(row ^ 1, kept) >= MANY)[:, None]
             wanted = (candidates >= 0) & (label == is_held) & ~follows & alike & (features[..., 0] > -9)
-            found.append((features[wanted], label[wanted], np.full(wanted.sum(), max(1, len(stratum) / quota))))
-    features, labels, weights = map(np.concatenate, zip(*found))
-    return features, labels, weights / max(1, answered.sum() / quota)
+            found.append(Examples(features[wanted], label[wanted], np.full(wanted.sum(), stands_for)))
+    return Examples(*map(np.concatenate, zip(*found)))

@@ -26,6 +26,7 @@ CHARACTERISTICS = {  # what each makes of a property that implies it, directly o
     iri("owl:IrreflexiveProperty"): ("irreflexive", "irreflexive"),
     iri("owl:AsymmetricProperty"): ("asymmetric", "asymmetric"),
 }
+MINIMA = "owl:minCardinality owl:cardinality owl:minQualifiedCardinality owl:qualifiedCardinality"
 MAXIMA = "owl:maxCardinality owl:cardinality owl:maxQualifiedCardinality owl:qualifiedCardinality"
 
 
@@ -250,8 +251,9 @@ class Schema:
         for p, q, flipped in self.twins | {(p, p, False) for p, _ in index.pairs("rdf:type")}:
             for kind in index.of(q, "rdf:type") & CHARACTERISTICS.keys():
                 yield p, "is", literal(CHARACTERISTICS[kind][flipped])
-        for r, limit in index.pairs(MAXIMA):
-            yield r, "atMost", limit
+        yield from ((r, "atMost", limit) for r, limit in index.pairs(MAXIMA))
+        yield from ((r, "atLeast", limit) for r, limit in index.pairs(MINIMA))
+        for r, _ in index.pairs(f"{MAXIMA} {MINIMA}"):
             yield r, "counts", min(index.of(r, "owl:onClass") | index.of(r, "owl:onDataRange"), default=THING)
         yield from ((c, "disjoint", d) for c, d in index.pairs("owl:disjointWith owl:complementOf"))
         yield from ((p, "excludes", q) for p, q in index.pairs("owl:propertyDisjointWith"))
