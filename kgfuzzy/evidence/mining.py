@@ -16,7 +16,7 @@ TRIED = 64  # paths whose support is counted, for each predicate
 FACTS = 200  # whose ends are searched for paths
 NEIGHBOURS = 24  # of each end, at most
 STARTS = 400  # entities from which a rule's support is counted
-WIDEST = 1500  # candidates that a rule may name for an average question
+WIDEST = 4000  # candidates that a rule may name for an average question
 
 Path = tuple[int, ...]
 

@@ -18,12 +18,12 @@ from kgfuzzy.arrays import Array
 from kgfuzzy.evidence.base import stacked
 from kgfuzzy.evidence.blend import Asked, Blend
 from kgfuzzy.evidence.counts import Cardinality
-from kgfuzzy.statistics.graph import Known
+from kgfuzzy.statistics.graph import Graph, Known
 
 POOL = 1024  # entities that are scored for every question of a row; the others need sparse evidence
 SHORTLIST = 12  # candidates of a question from the pool, and as many from outside it
 BATCH = 256
-QUESTIONS = 6000  # for calibration: so many with a validation answer, and so many without
+QUESTIONS = 10_000  # for calibration: so many with a validation answer, and up to twice as many without
 MANY = 4  # answers from which one more no longer competes with the others
 MISSING = 0.1  # missing facts for each stated one, before the data says otherwise
 # log p, -log(1 - p), score, path confidence and its log, constant rules' confidence both ways, the answer's rate;
@@ -129,13 +129,20 @@ def calibrate(blend: Blend, valid: Array, missing_share: float | None, seed: int
     row = np.repeat(rows, [len(found.label) for found in examples])
     pooled = Examples(*map(np.concatenate, zip(*examples)))
     pooled.features[:, SCORE] -= centres[row]
-    held = sizes / np.maximum(graph.complete.sizes[::2, 0], 1)
-    weights, missing, expected = _fitted(pooled, row, held, missing, free=missing_share is None)
+    weights, missing, expected = _fitted(pooled, row, _validation_shares(graph), missing, free=missing_share is None)
     weights[:, -1] -= weights[:, SCORE] * centres
     weights[np.repeat(sizes == 0, 2), SCORE] = 0
     counts, predicted, observed = (np.bincount((expected * 10).astype(int), pooled.weight * values) for values in (1, expected, pooled.label))
     bins = [{"predicted": p / n, "observed": o / n, "candidates": round(n)} for n, p, o in zip(*(a.tolist() for a in (counts, predicted, observed))) if n >= 5]
     return Calibration(weights, missing, bins)
+
+
+def _validation_shares(graph: Graph) -> Array:
+    """v for each predicate, among facts whose ends have others too: the split keeps an entity's only fact in train."""
+    facts = np.concatenate([graph.valid, graph.train, graph.test])
+    weight = np.where((np.bincount(facts[:, ::2].ravel())[facts[:, ::2]] > 1).all(1), 1, 0.01)
+    held, whole = (np.bincount(facts[:n, 1], weight[:n], len(graph.predicates)) for n in (len(graph.valid), len(facts)))
+    return held / np.maximum(whole, 0.01)
 
 
 def _fitted(examples: Examples, row: Array, held: Array, missing: Array, free: bool) -> tuple[Array, Array, Array]:
@@ -147,8 +154,8 @@ def _fitted(examples: Examples, row: Array, held: Array, missing: Array, free: b
     optimiser = torch.optim.LBFGS(unknowns, max_iter=200, history_size=30, line_search_fn="strong_wolfe")
 
     def model() -> tuple[torch.Tensor, ...]:
-        weights = torch.tensor(PRIORS) + shared + own * 0.3
-        log_missing = torch.from_numpy(missing).float().log() + (level + apart * 0.3) * free
+        weights = torch.tensor(PRIORS) + shared + own * 0.7
+        log_missing = torch.from_numpy(missing).float().log() + (level + apart * 0.1) * free
         chance = functional.logsigmoid((x * weights.index_select(0, rows)).sum(1))
         return weights, log_missing, log_held - log_missing.index_select(0, rows // 2) + chance
 
@@ -168,15 +175,21 @@ def _examples(estimator: Estimator, row: int, quota: int, known: list[Known], ra
     """`known` holds the validation facts, all held-out facts, and the entailed ones."""
     valid, held, _ = known
     askable = estimator.askable(row)
-    answered = np.isin(askable, valid.pairs(row)[0])
+    answered, awaited = (np.bincount(facts.pairs(row)[0], minlength=facts.entities)[askable] for facts in (valid, held))
+    # A question that awaits another held-out answer is unlike any that is asked of the whole graph.
+    crowded = estimator.blend.context.degree(row ^ 1, askable) >= MANY
+    usable = crowded | ((awaited == answered) & (awaited <= 1))
+    # Questions that look as if they lack an answer, and yet have none, are few and tell the most.
+    interest = np.exp(np.minimum(estimator.cardinality.features(row ^ 1, askable, 0)[:, 0], 0)) * (usable & (answered == 0))
+    taken = min(1, quota / max(np.count_nonzero(usable & (answered > 0)), 1))
+    chance = np.where(answered > 0, taken * usable, np.minimum(1, 2 * quota * (interest / max(interest.sum(), 1e-9))))
+    drawn = random.random(len(askable)) < chance
+    stands_for = np.zeros(held.entities)
+    stands_for[askable[drawn]] = taken / chance[drawn]
     found = [Examples(np.zeros((0, len(PRIORS)), np.float32), np.zeros(0, bool), np.zeros(0))]
-    for stratum in (askable[answered], askable[~answered]):
-        stands_for = max(1, len(stratum) / quota) / max(1, answered.sum() / quota)
-        for kept, (candidates, features) in estimator.shortlists(row, random.permutation(stratum)[:quota]):
-            label, is_held, follows = (facts.holds(row, kept[:, None], candidates.clip(0)) for facts in known)
-            # A question that awaits another held-out answer is unlike any that is asked of the whole graph.
-            others = np.bincount(held.answers(row, kept)[0], minlength=len(kept))[:, None] - is_held
-            alike = (others == 0) | (estimator.blend.context.degree(row ^ 1, kept) >= MANY)[:, None]
-            wanted = (candidates >= 0) & (label == is_held) & ~follows & alike & (features[..., 0] > -9)
-            found.append(Examples(features[wanted], label[wanted], np.full(wanted.sum(), stands_for)))
+    for kept, (candidates, features) in estimator.shortlists(row, askable[drawn]):
+        label, is_held, follows = (facts.holds(row, kept[:, None], candidates.clip(0)) for facts in known)
+        alike = label | ~np.isin(kept, askable[(awaited > 0) & ~crowded])[:, None]
+        wanted = (candidates >= 0) & (label == is_held) & ~follows & alike & (features[..., 0] > -9)
+        found.append(Examples(features[wanted], label[wanted], stands_for[kept[wanted.nonzero()[0]]]))
     return Examples(*map(np.concatenate, zip(*found)))

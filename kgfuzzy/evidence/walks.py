@@ -14,7 +14,7 @@ from kgfuzzy.arrays import Array, find, grouped, lookup, spans
 from kgfuzzy.evidence.base import Context
 from kgfuzzy.statistics.graph import incidence
 
-BUDGET = 30_000  # links that one step may follow for one question
+BUDGET = 60_000  # links that one step may follow for one question
 
 
 class Reach(NamedTuple):
