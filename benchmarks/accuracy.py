@@ -1,6 +1,6 @@
 """Measures the figures of docs/accuracy.md.
 
-    KGFUZZY_SHARED=DIR python benchmarks/accuracy.py [ranking] [renaming] [evidence] [recovery] [errors]
+KGFUZZY_SHARED=DIR python benchmarks/accuracy.py [ranking] [renaming] [evidence] [recovery] [errors]
 """
 
 import argparse
@@ -27,7 +27,9 @@ SPLIT = ("train", "valid", "test")
 
 
 def row(*cells):
-    print("| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
 
 
 def header(*names):
@@ -69,7 +71,12 @@ def ranking(work, options):
         for seed in range(options.seeds):
             model = data.train(seed=seed, refit=False)
             metrics = model.evaluate()
-            found.append([mrr(bare(model.trained), model.trained.graph.test), *(metrics[a][b] for a, b in (("micro", "mrr"), ("seen", "mrr"), ("micro", "hits@10")))])
+            found.append(
+                [
+                    mrr(bare(model.trained), model.trained.graph.test),
+                    *(metrics[a][b] for a, b in (("micro", "mrr"), ("seen", "mrr"), ("micro", "hits@10"))),
+                ]
+            )
         means = np.mean(found, 0).tolist()
         row(name, *means[:2], ", ".join(f"{run[1]:.3f}" for run in found), *means[2:])
 
@@ -79,9 +86,14 @@ def renaming(work, options):
     for name in (name for name in options.graphs if name in RAW):
         parts = {part: reading.read(path, scope="split").triples for part, path in files(name).items()}
         chance = random.Random(0)
-        individuals = sorted({term for part in SPLIT for s, _, o in parts[part] for term in (s, o) if not terms.is_literal(term)})
+        individuals = sorted(
+            {term for part in SPLIT for s, _, o in parts[part] for term in (s, o) if not terms.is_literal(term)}
+        )
         names = {term: f"<http://example.org/{chance.getrandbits(80):x}>" for term in individuals}
-        paths = {part: written(work, [(names.get(s, s), p, names.get(o, o)) for s, p, o in triples]) for part, triples in parts.items()}
+        paths = {
+            part: written(work, [(names.get(s, s), p, names.get(o, o)) for s, p, o in triples])
+            for part, triples in parts.items()
+        }
         row(name, loaded(work, paths).train(refit=False).evaluate()["micro"]["mrr"])
 
 
@@ -94,7 +106,9 @@ def evidence(work, options):
         valid = np.random.default_rng(0).permutation(graph.valid)[:4000]
         fitted, measured = valid[::2], valid[1::2][np.isin(valid[1::2, ::2], graph.train[:, ::2]).all(1)]
         for left_out in (None, EMBEDDING, *EVIDENCE):
-            trial = replace(trained, weights=priors(2 * len(graph.predicates), [kind for kind in EVIDENCE if kind != left_out]))
+            trial = replace(
+                trained, weights=priors(2 * len(graph.predicates), [kind for kind in EVIDENCE if kind != left_out])
+            )
             if left_out == EMBEDDING:
                 trial.evaluated = replace(trial.evaluated, entities=0 * trial.evaluated.entities)
             trial.weights = fitting.fit(trial.blend(), fitted, 0)
@@ -115,14 +129,24 @@ def hits(rows, wanted):
 
 
 def recovery(work, options):
-    header("Removed from raw MUTAG", "Right in the top 1,000", "Stated probability / share right, by block of 500", "Widest gap")
+    header(
+        "Removed from raw MUTAG",
+        "Right in the top 1,000",
+        "Stated probability / share right, by block of 500",
+        "Widest gap",
+    )
     triples, parts = raw("mutag")
     for share in options.shares:
         removed = set(random.Random(options.seed).sample(sorted(parts["facts"]), round(share * len(parts["facts"]))))
         rows = loaded(work, {"graph": written(work, triples - removed)}).train().suggest(3000)
         right, stated = hits(rows, removed), np.array([found["probability"] for found in rows])
         blocks = [(stated[at : at + 500].mean(), right[at : at + 500].mean()) for at in range(0, len(rows), 500)]
-        row(f"{share:.0%}", right[:1000].sum(), ", ".join(f"{a:.2f} / {b:.2f}" for a, b in blocks), float(max(abs(a - b) for a, b in blocks)))
+        row(
+            f"{share:.0%}",
+            right[:1000].sum(),
+            ", ".join(f"{a:.2f} / {b:.2f}" for a, b in blocks),
+            float(max(abs(a - b) for a, b in blocks)),
+        )
     triples, parts = raw("aifb")
     authors = sorted(fact for fact in parts["facts"] if fact[1].endswith("#author>"))
     removed = set(random.Random(options.seed).sample(authors, 300))
@@ -147,10 +171,16 @@ def errors(work, options):
                 s, p, o = chance.choice(links)
                 swapped = kind.endswith("its class")
                 other = chance.choice(sorted(objects[p]) if swapped else typed)
-                if (s, p, other) not in triples and (classes[other] == classes[o] if swapped else not classes[other] & taken[p]):
+                if (s, p, other) not in triples and (
+                    classes[other] == classes[o] if swapped else not classes[other] & taken[p]
+                ):
                     planted.add((s, p, other))
                     replaced |= {(s, p, o)} if swapped else set()
-            rows = loaded(work, {"graph": written(work, triples - replaced | planted)}).train(epochs=0, refit=False).check(400)
+            rows = (
+                loaded(work, {"graph": written(work, triples - replaced | planted)})
+                .train(epochs=0, refit=False)
+                .check(400)
+            )
             row(name, kind, hits(rows, planted).sum())
 
 

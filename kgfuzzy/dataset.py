@@ -246,7 +246,9 @@ class Dataset:
         self._writes += 1
         self.shelf.clear()
         with files.locked(self.folder):
-            files.discard(self.folder / "arrays")
+            for name in ("arrays", "downloads", "reproduction"):
+                files.discard(self.folder / name)
+            (self.folder / "report.html").unlink(missing_ok=True)
 
     def save_suggestions(self, rows: Table, model: str) -> None:
         with self._writing() as store:

@@ -65,7 +65,7 @@ class Trained:
 
         def instance(name: str) -> Instance:
             saved = name if f"{name}.entities" in tensors else "evaluated"
-            paths = {int(row): [(tuple(rule[0]), *rule[1:]) for rule in found] for row, found in rules[name].items()}
+            paths = {int(row): [(tuple(steps), k, n) for steps, k, n in found] for row, found in rules[name].items()}
             return Instance(tensors[f"{saved}.entities"], tensors[f"{saved}.relations"], paths)
 
         evaluated, complete = instance("evaluated"), instance("complete")

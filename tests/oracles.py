@@ -23,7 +23,10 @@ CLASSES = {
     **{e(name): {"Cat", "Pet"} for name in ("tom", "kit", "mia")},
     **{e(name): {"Dog", "Pet"} for name in ("rex", "max")},
     **{e(name): {"Person"} for name in ("p1", "p2", "p3")},
-    **{e("cod"): {"Fish"}, e("eel"): {"Fish"}, e("ham"): {"Meat"}, e("stone"): set()},
+    e("cod"): {"Fish"},
+    e("eel"): {"Fish"},
+    e("ham"): {"Meat"},
+    e("stone"): set(),
     **{number: {"integer", "Literal"} for number in NUMBERS},
 }
 GENERIC = {"Pet", "Literal"}

@@ -47,6 +47,10 @@ def test_a_constant_scorer_earns_the_middle_rank(metrics):
     assert metrics("paper", scores=torch.zeros(5))["micro"]["mr"] == 3 * 7 / 8
 
 
+def test_tiny_scores_are_no_tie(metrics):
+    assert metrics(scores=SCORES * 1e-12)["micro"] == metrics()["micro"]
+
+
 def test_stratified_averages(metrics):
     found = metrics(alpha=-1)
     assert found["stratified"] == pytest.approx(found["micro"])

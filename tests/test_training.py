@@ -168,7 +168,8 @@ def test_two_processes_reach_the_mrr_of_one(shared, tmp_path):
         "--master-addr=127.0.0.1",
         f"--master-port={port}",
     ]
-    options = f"--store {tmp_path} --dataset aifb --epochs 15 --patience 0 --no-evidence --device cpu --name two --format json"
+    options = f"--store {tmp_path} --dataset aifb --epochs 15 --patience 0 --no-evidence"
+    options += " --device cpu --name two --format json"
     done = subprocess.run(
         [*launch, "-m", "--", "kgfuzzy", "train", *options.split()], capture_output=True, text=True, timeout=300
     )

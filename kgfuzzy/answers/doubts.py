@@ -71,7 +71,9 @@ class Doubts:
                     columns.append(kind.signal(row ^ 1, answer[at]).at(at, kept[at], own_kept[at]))
                 else:
                     own = own_answer[at] * (1 if isinstance(kind, OfCandidate) else own_kept[at])
-                    columns.append(kind.signal(row, asked[start : start + BATCH]).at(question[at] - start, answer[at], own))
+                    columns.append(
+                        kind.signal(row, asked[start : start + BATCH]).at(question[at] - start, answer[at], own)
+                    )
             features[at, :-1] = np.column_stack(columns)
         return features
 

@@ -91,7 +91,8 @@ class Missing:
                 found += self._best_of(p, max(2000, QUESTIONS * size // max(sizes.sum(), 1)), 2 * top, least)
                 advance()
         found.sort(key=lambda item: (-item[0], item[1]))
-        chosen = self._spread(self._without_twins(found), top, per_predicate)
+        found = list(self._without_twins(found))
+        chosen = [found[i] for i in spread(((chance, fact[1]) for chance, fact in found), top, per_predicate)]
         facts = np.array([fact for _, fact in chosen], int).reshape(-1, 3)
         rows = np.array([self.estimator.direction(p) for p in facts[:, 1]], int)
         reasons: dict[int, list[str]] = {}
@@ -158,20 +159,22 @@ class Missing:
                 listed.update(_family(fact, self.twins))
                 yield chance, fact
 
-    @staticmethod
-    def _spread(found: Iterable[Scored], top: int, per_predicate: int | None) -> list[Scored]:
-        """The best of a sorted list. By default, a predicate with half of it gives way to others' likely facts."""
-        counts: Counter[int] = Counter()
-        first: list[Scored] = []
-        spare: list[Scored] = []
-        for chance, fact in found:
-            counts[fact[1]] += 1
-            within = counts[fact[1]] <= (per_predicate or (top + 1) // 2)
-            if within and chance >= 0.5:
-                first.append((chance, fact))
-            elif within or not per_predicate:
-                spare.append((chance, fact))
-        return sorted((first + spare)[:top], key=lambda item: (-item[0], item[1]))
+
+def spread(found: Iterable[tuple[float, Any]], top: int, per_predicate: int | None = None) -> list[int]:
+    """The positions to keep of sorted (probability, predicate) pairs.
+
+    By default, a predicate that has half of the list gives way to the likely facts of others.
+    """
+    counts: Counter[Any] = Counter()
+    first, spare = [], []
+    for position, (chance, predicate) in enumerate(found):
+        counts[predicate] += 1
+        within = counts[predicate] <= (per_predicate or (top + 1) // 2)
+        if within and chance >= 0.5:
+            first.append(position)
+        elif within or not per_predicate:
+            spare.append(position)
+    return sorted((first + spare)[:top])
 
 
 def _family(fact: Sequence[int], twins: Mapping[int, set[tuple[int, int]]]) -> list[Fact]:

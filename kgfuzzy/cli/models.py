@@ -79,10 +79,9 @@ def _outcome(model: "Model") -> Table:
 
 def _leading(suggestions: Table, top: int) -> Table:
     """A shorter list, shared among the predicates as `suggest` shares it, without a second search."""
-    from kgfuzzy.answers.missing import Missing
+    from kgfuzzy.answers.missing import spread
 
-    found = [(row["probability"], (i, row["predicate"], 0)) for i, row in enumerate(suggestions)]
-    rows = [suggestions[i] for _, (i, _, _) in Missing._spread(found, top, None)]
+    rows = [suggestions[i] for i in spread(((row["probability"], row["predicate"]) for row in suggestions), top)]
     return Table(rows, suggestions.columns, suggestions.names)
 
 

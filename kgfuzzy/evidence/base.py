@@ -29,7 +29,7 @@ class Context:
 
     @cached_property
     def sort_of_kind(self) -> Array:
-        """A sort is a set of stated classes, if there are any. A wrong fact adds inferred classes, but keeps the sort."""
+        """A sort is the set of stated classes, if any. A wrong fact adds inferred classes, but keeps the sort."""
         stated, classes = self.scope.stated.tolil().rows, self.scope.classes.tolil().rows
         ids: dict[tuple[int, ...], int] = {}
         return np.array([ids.setdefault(tuple(own or inferred), len(ids)) for own, inferred in zip(stated, classes)])

@@ -104,7 +104,7 @@ class Asked:
         return np.concatenate([best, others], 1)
 
     def reasons(self, question: Array, answers: Array) -> list[list[str]]:
-        """For each answer to its question, the kinds that lift it most above the row's usual answers, in plain words."""
+        """For each answer to its question, what lifts it most above the row's usual answers, in plain words."""
         scope, random = self.blend.scope, np.random.default_rng(0)
         usual = scope.known.pairs(self.row)[1]
         rivals = np.append(

@@ -108,4 +108,5 @@ class Constants(Evidence):
             )
 
         condition = f"is {context.sort_name(holder)}" if via == self.scope.rows else having(via, neighbour)
-        return f"{context.name(holder)} {condition}; such an entity {having(asked, wanted)} in {holds - own:,.0f} of {cases - own:,.0f} cases"
+        support = f"{holds - own:,.0f} of {cases - own:,.0f} cases"
+        return f"{context.name(holder)} {condition}; such an entity {having(asked, wanted)} in {support}"

@@ -36,7 +36,9 @@ class ClassFit(OfCandidate):
 
     @cached_property
     def fit(self) -> Array:
-        return class_fit(self.scope)
+        """By stated classes where there are any: the inferred ones follow from the very facts that are judged."""
+        stated = self.scope.stated
+        return class_fit(self.scope, stated + self.scope.classes.multiply(stated.sum(axis=1)[:, None] == 0))
 
     def features(self, row: int, entity: Array, own: Any) -> Array:
         sort, degree, count = self.histogram(row)

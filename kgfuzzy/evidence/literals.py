@@ -61,7 +61,7 @@ class Words(Evidence):
 
 
 class Numbers(Evidence):
-    """The numeric attributes of a predicate's two ends that go together best, and how usual a pair of their values is."""
+    """How usual a pair of values is, for the numeric attributes of a predicate's ends that go together best."""
 
     name, priors, for_stated = "numbers", (0.3,), False
 

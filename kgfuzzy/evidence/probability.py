@@ -118,22 +118,32 @@ def calibrate(blend: Blend, valid: Array, missing_share: float | None, seed: int
     graph, estimator, random = blend.scope.graph, Estimator(blend), np.random.default_rng(seed)
     sizes = np.bincount(valid[:, 1], minlength=len(graph.predicates))
     quotas = np.maximum(QUESTIONS * sizes**0.5 / max(2 * (sizes**0.5).sum(), 1), 10).astype(int)
-    known = [Known(facts, graph.entities) for facts in (valid, np.concatenate([graph.valid, graph.test]), graph.inferred)]
+    known = [
+        Known(facts, graph.entities) for facts in (valid, np.concatenate([graph.valid, graph.test]), graph.inferred)
+    ]
     rows = [row for row in range(blend.scope.rows) if sizes[row // 2]]
     examples = [_examples(estimator, row, quotas[row // 2], known, random) for row in rows]
     missing = np.full(len(sizes), MISSING if missing_share is None else missing_share / (1 - missing_share))
     if not any(found.label.any() for found in examples):
         return Calibration(estimator.weights, missing, [])
     centres = np.zeros(blend.scope.rows, np.float32)  # a row's scores have no natural zero
-    centres[rows] = [x[label if label.any() else slice(None), SCORE].mean() if len(x) else 0 for x, label, _ in examples]
+    centres[rows] = [
+        x[label if label.any() else slice(None), SCORE].mean() if len(x) else 0 for x, label, _ in examples
+    ]
     row = np.repeat(rows, [len(found.label) for found in examples])
     pooled = Examples(*map(np.concatenate, zip(*examples)))
     pooled.features[:, SCORE] -= centres[row]
     weights, missing, expected = _fitted(pooled, row, _validation_shares(graph), missing, free=missing_share is None)
     weights[:, -1] -= weights[:, SCORE] * centres
     weights[np.repeat(sizes == 0, 2), SCORE] = 0
-    counts, predicted, observed = (np.bincount((expected * 10).astype(int), pooled.weight * values) for values in (1, expected, pooled.label))
-    bins = [{"predicted": p / n, "observed": o / n, "candidates": round(n)} for n, p, o in zip(*(a.tolist() for a in (counts, predicted, observed))) if n >= 5]
+    counts, predicted, observed = (
+        np.bincount((expected * 10).astype(int), pooled.weight * values) for values in (1, expected, pooled.label)
+    )
+    bins = [
+        {"predicted": p / n, "observed": o / n, "candidates": round(n)}
+        for n, p, o in zip(*(a.tolist() for a in (counts, predicted, observed)))
+        if n >= 5
+    ]
     return Calibration(weights, missing, bins)
 
 
@@ -146,7 +156,7 @@ def _validation_shares(graph: Graph) -> Array:
 
 
 def _fitted(examples: Examples, row: Array, held: Array, missing: Array, free: bool) -> tuple[Array, Array, Array]:
-    """Weights and m, each a shared value plus a smaller one for each row; and each example's chance of its label being 1."""
+    """Weights and m, each a shared value plus a smaller one for each row; and each example's fitted chance."""
     x, label, weight = (torch.from_numpy(part).float() for part in examples)
     rows, log_held = torch.from_numpy(row), torch.from_numpy(held[row // 2]).float().log()
     shapes = (len(PRIORS),), (2 * len(held), len(PRIORS)), (1,), (len(held),)
@@ -180,8 +190,10 @@ def _examples(estimator: Estimator, row: int, quota: int, known: list[Known], ra
     crowded = estimator.blend.context.degree(row ^ 1, askable) >= MANY
     usable = crowded | ((awaited == answered) & (awaited <= 1))
     # Questions that look as if they lack an answer, and yet have none, are few and tell the most.
-    interest = np.exp(np.minimum(estimator.cardinality.features(row ^ 1, askable, 0)[:, 0], 0)) * (usable & (answered == 0))
-    taken = min(1, quota / max(np.count_nonzero(usable & (answered > 0)), 1))
+    interest = np.exp(np.minimum(estimator.cardinality.features(row ^ 1, askable, 0)[:, 0], 0)) * (
+        usable & (answered == 0)
+    )
+    taken = min(1, quota / max(int((usable & (answered > 0)).sum()), 1))
     chance = np.where(answered > 0, taken * usable, np.minimum(1, 2 * quota * (interest / max(interest.sum(), 1e-9))))
     drawn = random.random(len(askable)) < chance
     stands_for = np.zeros(held.entities)

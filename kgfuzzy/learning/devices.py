@@ -1,5 +1,6 @@
 """Where training runs: the device, the other processes under torchrun, and CUDA graphs."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -64,7 +65,7 @@ def tuned() -> Iterator[None]:
 
 
 class Replayed:
-    """Runs a step of fixed shapes. On CUDA, once warm, it replays the step as one graph instead of launching each kernel."""
+    """Runs a step of fixed shapes. On CUDA, once warm, it replays the step's kernels as one graph."""
 
     WARM_UP = 3
 
@@ -83,8 +84,14 @@ class Replayed:
             return torch.cuda.current_stream().wait_stream(self.stream)
         if self.calls == self.WARM_UP + 1:
             self.inputs, self.graph = [tensor.clone() for tensor in inputs], torch.cuda.CUDAGraph()
-            with torch.cuda.graph(self.graph, stream=self.stream):
-                self.step(*self.inputs)
+            collecting = gc.isenabled()
+            gc.disable()  # freeing an earlier trainer's graph in the middle of a capture would break the capture
+            try:
+                with torch.cuda.graph(self.graph, stream=self.stream):
+                    self.step(*self.inputs)
+            finally:
+                if collecting:
+                    gc.enable()
         for fixed, tensor in zip(self.inputs, inputs):
             fixed.copy_(tensor)
         return self.graph.replay()

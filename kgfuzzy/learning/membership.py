@@ -16,8 +16,8 @@ from kgfuzzy.terms import LITERAL
 LiteralScore = Callable[[Tensor, Tensor], Tensor]
 
 
-def class_fit(scope: Scope) -> Array:
-    """(rows, kinds): the weighted constraint scores of lines 22 to 25."""
+def class_fit(scope: Scope, classes: Any) -> Array:
+    """(rows, kinds): the weighted constraint scores of lines 22 to 25, for sparse (kinds, classes)."""
     graph, counts = scope.graph, scope.counts
     row, c, members = counts.support.T
     doubt = np.log(np.maximum(1 - members / counts.sizes[row, 1], 1e-30))
@@ -25,7 +25,7 @@ def class_fit(scope: Scope) -> Array:
     fit = np.zeros((scope.rows, scope.kinds), np.float32)
     for weight, chosen in ((0.2, generic), (0.8, ~generic)):
         logs = sparse.csr_array((doubt[chosen], (row[chosen], c[chosen])), shape=(scope.rows, len(graph.classes)))
-        fit -= weight * np.expm1((logs @ scope.classes.T).toarray())
+        fit -= weight * np.expm1((logs @ classes.T).toarray())
     return fit
 
 
@@ -33,7 +33,7 @@ class Membership:
     def __init__(self, lookup: Lookup, literal_score: LiteralScore | None = None) -> None:
         self.lookup, self.literal_score = lookup, literal_score
         scope = lookup.scope
-        self.fit, self.literal = lookup.tensor(class_fit(scope)), lookup.tensor(scope.graph.literal)
+        self.fit, self.literal = lookup.tensor(class_fit(scope, scope.classes)), lookup.tensor(scope.graph.literal)
         # The cardinality score of a row's answers looks at the entities on its other side.
         row, _, degree, count = scope.counts.cardinality.T
         facts, others = scope.counts.sizes[np.arange(scope.rows) ^ 1].T

@@ -10,7 +10,7 @@ from kgfuzzy.arrays import Array
 from kgfuzzy.statistics.graph import Known
 
 Scores = Callable[[int, Array], Tensor]  # (row, kept entities) -> (questions, entities)
-NOISE = 1e-6  # scores this close, relative to their size, are a tie
+NOISE = 1e-6  # scores this close, relative to their size, are a tie; the paper's DistMult has tiny ones
 BLOCK = 2**22  # scores at a time
 
 
@@ -35,7 +35,7 @@ def filtered(scores: Tensor, known: Known, row: int, kept: Array, answer: Array 
 def rank(scores: Tensor, answer: Array) -> Array:
     """Each answer's rank in its line of scores, which this overwrites. A tie takes the mean of its ranks."""
     true = scores.gather(1, torch.as_tensor(answer[:, None], device=scores.device))
-    noise = NOISE * true.abs().clamp(min=1)
+    noise = NOISE * true.abs()
     above = torch.gt(scores, true + noise, out=torch.empty_like(scores)).sum(1).double()
     return ((above + scores.ge_(true - noise).sum(1) + 1) / 2).cpu().numpy()
 

@@ -95,7 +95,7 @@ PAPER = {
 }
 # For each recipe: its values, those for the models that score by distance, and those for the rest.
 RECIPES: dict[str, tuple[dict[str, Any], ...]] = {
-    "default": ({}, {}, {"spread": 0.3, "rate": 0.1}),
+    "default": ({}, {}, {"spread": 0.5, "rate": 0.1, "pull": 0.15}),
     "paper": (PAPER, {"norm": 1, "unit_length": True, "loss": "margin"}, {"loss": "softplus", "cubed_penalty": 0.001}),
 }
 

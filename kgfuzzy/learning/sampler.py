@@ -4,6 +4,7 @@ Questions that a strategy treats alike share a bucket. A table holds, for each b
 group of entities. A draw picks a group and then a member, and keeps it with its weight's share of that bound.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -196,8 +197,8 @@ class Sampler:
             sizes,
         )
 
-    def _lay(self, cells: list[tuple[Tensor, ...]], members: Tensor, totals: Tensor) -> None:
-        """A cell has a place and a width on the axis, a first member, a size and a bound. `members` starts with all entities."""
+    def _lay(self, cells: Sequence[tuple[Tensor, ...]], members: Tensor, totals: Tensor) -> None:
+        """A cell is a place and a width on the axis, a first member, a size and a bound. All entities lead `members`."""
         self.members, self.anything, self.total = members, len(totals), totals.float()
         last = tuple(
             self.lookup.tensor([value]) for value in (self.anything, 1.0, 0, self.entities, 0.0)

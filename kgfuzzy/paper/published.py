@@ -55,7 +55,7 @@ PAPER = {
         [(3300, .027, .084), (2764, .037, .120), (3145, .042, .101), (2937, .056, .129)],
 }
 # TransE with 1 and with 5 negatives: MR (rounded), MRR, Hits@10 and false negatives.
-SLIDES = {
+SLIDES: dict[tuple[str, str], list[tuple[float | None, ...]]] = {
     ("aifb", "bernoulli"): [(668, .230, .452, 222), (653, .340, .572, 647)],
     ("aifb", "conditional-owa"): [(664, .208, .412, 173), (None, None, None, None)],
     ("aifb", "conditional-cwa"): [(801, .265, .486, 468), (871, .250, .468, 985)],

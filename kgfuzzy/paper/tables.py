@@ -71,9 +71,8 @@ def reproduce(
         if all(not some or value in some for value, some in zip(cell, wanted))
     ]
     if not cells:
-        raise UsageError(
-            f"The table '{table}' has no such cell. Its samplers are: {', '.join(dict.fromkeys(c.sampler for c in every))}."
-        )
+        offered = ", ".join(dict.fromkeys(cell.sampler for cell in every))
+        raise UsageError(f"The table '{table}' has no such cell. Its samplers are: {offered}.")
     return Table({"paper": _paper, "slides": _slides, "seeds": _seeds}[table](results(cells, datasets, jobs, device)))
 
 
