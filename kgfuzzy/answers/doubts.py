@@ -19,7 +19,7 @@ from kgfuzzy.evidence.fitting import Choices, newton
 ERROR_RATE = 0.02  # of stated facts, before their evidence is seen
 EXAMPLES = 1500  # facts of each predicate to learn from
 FEWEST = 10
-STIFFNESS = 3.0
+STIFFNESS = 1.0
 BATCH = 512
 
 

@@ -46,6 +46,7 @@ class ClassFit(OfCandidate):
         facts = np.maximum(np.bincount(sort, degree * count, len(sizes))[self.context.sort[entity]] - own, 0)
         usual = (degree @ count + 1) / self.scope.entities
         lift = (facts + 0.1 * usual) / (sizes[self.context.sort[entity]] + 0.1) / usual
+        fit = fit * ((facts > 0) | (own == 0))  # or the fact would vouch for its own class
         return stacked(fit, np.log(fit + 0.01), np.log(lift + 0.001), facts == 0)
 
     def reason(self, row: int, kept: int, answer: int, own: int) -> str | None:

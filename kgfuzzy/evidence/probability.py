@@ -29,7 +29,8 @@ MISSING = 0.1  # missing facts for each stated one, before the data says otherwi
 # log p, -log(1 - p), score, path confidence and its log, constant rules' confidence both ways, the answer's rate;
 # then of the question: its rate and its log, its degree, whether that is zero; and a constant.
 PRIORS = (1.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.5, 0.0, 0.0, -1.0)
-SCORE = 2
+SCORE, CONFIDENCE = 2, 3
+SURE, ANCHORS = 0.8, 20  # a predicate with so many validation facts behind so confident a rule shows its own m
 
 
 class Shortlist(NamedTuple):
@@ -159,25 +160,36 @@ def _fitted(examples: Examples, row: Array, held: Array, missing: Array, free: b
     """Weights and m, each a shared value plus a smaller one for each row; and each example's fitted chance."""
     x, label, weight = (torch.from_numpy(part).float() for part in examples)
     rows, log_held = torch.from_numpy(row), torch.from_numpy(held[row // 2]).float().log()
+    # Where few facts are missing, a lower m and a lower P explain the odds alike. The surest candidates settle it.
+    sure = examples.label & (examples.features[:, CONFIDENCE] >= SURE)
+    counts = np.bincount(row[sure] // 2, minlength=len(held))
+    anchor = torch.from_numpy(sure * (counts >= ANCHORS)[row // 2] * ANCHORS / np.maximum(counts, 1)[row // 2]).float()
+    anchored = torch.from_numpy(counts >= ANCHORS)
     shapes = (len(PRIORS),), (2 * len(held), len(PRIORS)), (1,), (len(held),)
     shared, own, level, apart = unknowns = [torch.zeros(shape, requires_grad=True) for shape in shapes]
     optimiser = torch.optim.LBFGS(unknowns, max_iter=200, history_size=30, line_search_fn="strong_wolfe")
 
     def model() -> tuple[torch.Tensor, ...]:
         weights = torch.tensor(PRIORS) + shared + own * 0.7
-        log_missing = torch.from_numpy(missing).float().log() + (level + apart * 0.1) * free
+        log_missing = (
+            torch.from_numpy(missing).float().log()
+            + (level + torch.where(anchored, apart.clamp(-6, 6).sinh(), apart) * 0.1) * free
+        )
         chance = functional.logsigmoid((x * weights.index_select(0, rows)).sum(1))
-        return weights, log_missing, log_held - log_missing.index_select(0, rows // 2) + chance
+        return weights, log_missing, log_held - log_missing.index_select(0, rows // 2) + chance, chance
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
-        total = functional.binary_cross_entropy_with_logits(model()[2], label, weight, reduction="sum")
+        _, _, odds, chance = model()
+        total = (
+            functional.binary_cross_entropy_with_logits(odds, label, weight, reduction="sum") - anchor @ chance * free
+        )
         total = total + sum(unknown.square().sum() for unknown in unknowns) / 2
         total.backward()
         return total
 
     optimiser.step(loss)
-    weights, log_missing, odds = (part.detach().numpy() for part in model())
+    weights, log_missing, odds, _ = (part.detach().numpy() for part in model())
     return weights, np.exp(log_missing), expit(odds)
 
 

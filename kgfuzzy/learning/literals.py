@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
-from kgfuzzy.arrays import Array
+from kgfuzzy.arrays import Array, distinct
 from kgfuzzy.learning.lookup import Lookup
 from kgfuzzy.learning.recipes import Settings
 from kgfuzzy.statistics import values
@@ -97,25 +97,27 @@ class Clusters:
     """Algorithm 6: one cluster of numbers and one of texts for each predicate. Calling it gives the literal score."""
 
     def __init__(self, literals: Literals) -> None:
-        tensor, rows = literals.lookup.tensor, literals.lookup.scope.rows
-        self.sort, vectors = tensor(literals.sort), tensor(literals.vectors)
-        self.exponential = literals.settings.literal_score == "exponential"
-        predicate, member = tensor(np.unique(literals.facts[:, 1:], axis=0)).T
-        cluster = 2 * predicate * 3 + self.sort[member]
-        sums = vectors.new_zeros(rows * 3, vectors.shape[1]).index_add_(0, cluster, vectors[member])
-        self.centres, self.directions = functional.normalize(sums), functional.normalize(vectors)
-        self.radius = vectors.new_full((rows * 3,), -1).scatter_reduce_(
-            0, cluster, self._distance(cluster, member), "amax"
-        )
+        tensor, scope = literals.lookup.tensor, literals.lookup.scope
+        embedded = np.flatnonzero(literals.sort != NONE)
+        predicates, line = np.unique(literals.facts[:, 1], return_inverse=True)
+        vectors, sort = literals.vectors[embedded], literals.sort[embedded]
+        directions = functional.normalize(torch.from_numpy(vectors)).numpy()
+        scores = np.zeros(
+            (len(predicates) + 1, len(embedded) + 1), np.float32
+        )  # the last line and column are for the rest
+        for i in range(len(predicates)):
+            members = np.searchsorted(embedded, distinct(literals.facts[line == i, 2]))
+            for kind in np.unique(sort[members]):
+                own, alike = members[sort[members] == kind], np.flatnonzero(sort == kind)
+                centre = vectors[own].mean(0)
+                distance = 1 - directions @ centre / max(float(np.linalg.norm(centre)), 1e-12)
+                distance *= distance > 1e-6
+                ratio = distance[alike] / max(distance[own].max(), 1e-12)
+                linear = literals.settings.literal_score == "linear"
+                scores[i, alike] = np.maximum(1 - ratio / CUTOFF, 0) if linear else np.exp(-ratio)
+        lines, columns = np.full(scope.rows, len(predicates)), np.full(len(literals.sort), len(embedded))
+        lines[2 * predicates], columns[embedded] = np.arange(len(predicates)), np.arange(len(embedded))
+        self.scores, self.lines, self.columns = map(tensor, (scores, lines, columns))
 
     def __call__(self, row: Tensor, entity: Tensor) -> Tensor:
-        cluster, entity = torch.broadcast_tensors(row * 3 + self.sort[entity], entity)
-        exists = self.radius[cluster] >= 0
-        cluster, entity = cluster[exists], entity[exists]
-        ratio = (self._distance(cluster, entity) / self.radius[cluster]).nan_to_num(0)  # 0 / 0 at a point's centre
-        score = (-ratio).exp() if self.exponential else (1 - ratio / CUTOFF).clamp(min=0)
-        return score.new_zeros(exists.shape).masked_scatter_(exists, score)
-
-    def _distance(self, cluster: Tensor, entity: Tensor) -> Tensor:
-        distance = 1 - (self.centres.index_select(0, cluster) * self.directions.index_select(0, entity)).sum(-1)
-        return distance * (distance > 1e-6)
+        return self.scores[self.lines[row], self.columns[entity]]

@@ -19,7 +19,7 @@ from kgfuzzy.learning.membership import Membership
 from kgfuzzy.learning.recipes import Settings
 from kgfuzzy.learning.strategies import STRATEGIES
 
-TRIES = (1, 3, 12, 96)  # candidates for each negative that is still missing, round by round
+TRIES = (1, 3, 12, 32, 64)  # candidates for each negative that is still missing, round by round
 CLUSTER_SIZE, CLUSTER_ROUNDS = 25, 8
 
 
@@ -198,7 +198,7 @@ class Sampler:
         )
 
     def _lay(self, cells: Sequence[tuple[Tensor, ...]], members: Tensor, totals: Tensor) -> None:
-        """A cell is a place and a width on the axis, a first member, a size and a bound. All entities lead `members`."""
+        """A cell is a place and width on the axis, a first member, a size and a bound. All entities lead `members`."""
         self.members, self.anything, self.total = members, len(totals), totals.float()
         last = tuple(
             self.lookup.tensor([value]) for value in (self.anything, 1.0, 0, self.entities, 0.0)
