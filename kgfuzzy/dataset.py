@@ -127,7 +127,9 @@ class Dataset:
         if graphs:
             raise UsageError(f"'{topic}' needs the closure. Run 'load --graph IRI' first, then ask without --graph.")
         if topic == "membership":
-            return tables.membership(self.graph())
+            from kgfuzzy.learning.membership import summary
+
+            return Table(summary(graph := self.graph()), names=graph.names)
         with self._prepared() as (store, manifest):
             return Table(tables.PREPARED[topic](store), names=Names(manifest.prefixes))
 

@@ -12,8 +12,9 @@ from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.evidence import fitting, mining
 from kgfuzzy.evidence.base import Context
 from kgfuzzy.evidence.blend import EVIDENCE, priors
-from kgfuzzy.evidence.probability import calibrate
+from kgfuzzy.evidence.calibration import calibrate
 from kgfuzzy.learning import devices, schedule
+from kgfuzzy.learning.models import MODELS
 from kgfuzzy.learning.recipes import Settings
 from kgfuzzy.learning.trainer import Trainer
 from kgfuzzy.progress import bar
@@ -63,10 +64,10 @@ def _embed(
     scope: Scope, settings: Settings, device: torch.device, checkpoint: Path | None, resume: bool
 ) -> tuple[Instance, Instance, dict[str, Any]]:
     if not len(scope.facts):  # a graph of types alone
-        entities, relations = (
-            np.zeros((size, settings.dimension), np.float32) for size in (scope.entities, scope.rows)
+        width = settings.dimension // (1 + MODELS[settings.model].angles)
+        blank = Instance(
+            np.zeros((scope.entities, settings.dimension), np.float32), np.zeros((scope.rows, width), np.float32), {}
         )
-        blank = Instance(entities, relations, {})
         return blank, blank, {"history": []}
     trainer = Trainer(scope, settings, device)
 

@@ -1,9 +1,10 @@
 """The commands that make and measure models: run, train and evaluate."""
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -148,7 +149,7 @@ def train(data: Dataset, drawn: dict[str, Any], learnt: dict[str, Any], format: 
     Examples:
       kgfuzzy train
       kgfuzzy train --recipe paper --model distmult --sampler hybrid-fuzzy --negatives 5
-      torchrun --nproc-per-node 2 -m kgfuzzy train
+      torchrun --nproc-per-node 2 -m -- kgfuzzy train
     """
     model = data.train(**drawn | learnt)
     if _leads():
@@ -165,7 +166,10 @@ def evaluate(
     split: Annotated[str, Option(help="test or valid.")] = "test",
     name: Name = None,
     device: Device = None,
-    format: Format = "table",
+    format: Annotated[
+        Literal["table", "json", "csv", "tsv"] | None,
+        Option(help="By default, a table on a terminal and JSON elsewhere."),
+    ] = None,
 ) -> None:
     """Rank the held-out facts and print the metrics.
 
@@ -176,6 +180,6 @@ def evaluate(
     """
     model = data.model(name)
     metrics = model.evaluate(protocol, schema_filter, alpha, beta, split, device)
-    if format == "json":
+    if format == "json" or not (format or sys.stdout.isatty()):
         return output.print_json(metrics)
-    return output.show(metrics.table(model.trained.graph.names), format)
+    return output.show(metrics.table(model.trained.graph.names), format or "table")

@@ -51,11 +51,12 @@ class Split:
 
         anchored = np.zeros(len(self.ids), bool)
         anchored[[self.ids[term] for term in typed if term in self.ids]] = True
-        anchored[self.s[self.place == TRAIN]] = anchored[self.o[self.place == TRAIN]] = True
+        uses = np.stack([self.s, self.p, self.o], 1)  # train keeps a fact of each predicate and each untyped entity
+        anchored[uses[self.place == TRAIN]] = True
         held = np.flatnonzero(self.place != TRAIN)
         held = held[np.argsort(self.hashes[held])]
-        ends, first = np.unique(np.stack([self.s[held], self.o[held]], 1), return_index=True)
-        self._return(held[first[~anchored[ends]] // 2])
+        used, first = np.unique(uses[held], return_index=True)
+        self._return(held[first[~anchored[used]] // 3])
 
     def part(self, place: int) -> set[Triple]:
         return {self.facts[i] for i in np.flatnonzero(self.place == place)}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kgfuzzy.loading.sources import FACTS
 from kgfuzzy.names import Names
@@ -11,9 +11,6 @@ from kgfuzzy.settings import Preparation
 from kgfuzzy.statistics import relations as sizes
 from kgfuzzy.store.base import Graphs, Manifest
 from kgfuzzy.terms import integer, lexical
-
-if TYPE_CHECKING:
-    from kgfuzzy.statistics.graph import Graph
 
 Rows = Iterator[dict[str, Any]]
 TRAIN = {"graphs": ["train"], "kinds": ["kinds:train"]}
@@ -67,12 +64,6 @@ def cardinality(graphs: Graphs) -> Rows:
         found[p, lexical(side), integer(degree)] += integer(n)
     for (p, side, degree), n in sorted(found.items()):
         yield {"predicate": p, "side": side, "degree": degree, "entities": n}
-
-
-def membership(graph: "Graph") -> Table:
-    from kgfuzzy.learning.membership import summary
-
-    return Table(summary(graph), names=graph.names)
 
 
 def in_place(topic: str, graphs: Graphs, manifest: Manifest, iris: Sequence[str]) -> Table:
