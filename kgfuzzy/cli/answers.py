@@ -1,12 +1,12 @@
 """The commands that answer: predict, suggest and check; and review, which answers back."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
 from kgfuzzy.cli import output
-from kgfuzzy.cli.app import Format, Name, Predicate, Top, command
+from kgfuzzy.cli.app import Format, FormatOrRdf, Name, Predicate, Top, command
 from kgfuzzy.dataset import Dataset
 from kgfuzzy.errors import UsageError
 
@@ -55,9 +55,7 @@ def suggest(
     per_predicate: Annotated[int | None, Option(help="The most rows for one predicate.")] = None,
     save: Annotated[bool, Option("--save", help="Describe them in the suggestions graph, unasserted.")] = False,
     name: Name = None,
-    format: Annotated[
-        Literal["table", "json", "csv", "tsv", "nt", "ttl"], Option(help="How to print the results.")
-    ] = "table",
+    format: FormatOrRdf = "table",
 ) -> None:
     """Print the most probable missing facts of the whole graph.
 

@@ -29,6 +29,7 @@ app = typer.Typer(
 )
 
 Format = Annotated[Literal["table", "json", "csv", "tsv"], Option(help="How to print the results.")]
+FormatOrRdf = Annotated[Literal["table", "json", "csv", "tsv", "nt", "ttl"], Option(help="How to print the results.")]
 Name = Annotated[str | None, Option(help="The model to use. By default, the newest.")]
 Top = Annotated[int, Option(help="How many rows to print.")]
 Predicate = Annotated[str | None, Option("--predicate", "-p", help="Only this predicate, or rdf:type for classes.")]

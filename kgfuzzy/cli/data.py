@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from kgfuzzy.cli import output
-from kgfuzzy.cli.app import Format, Graphs, Name, command
+from kgfuzzy.cli.app import Format, FormatOrRdf, Graphs, Name, command
 from kgfuzzy.dataset import Dataset
 from kgfuzzy.errors import UsageError
 from kgfuzzy.results import Table
@@ -105,9 +105,7 @@ def query(
     graph: Graphs = None,
     allow_service: Annotated[bool, Option("--allow-service", help="Let SERVICE reach other servers.")] = False,
     name: Name = None,
-    format: Annotated[
-        Literal["table", "json", "csv", "tsv", "nt", "ttl"], Option(help="How to print the results.")
-    ] = "table",
+    format: FormatOrRdf = "table",
 ) -> None:
     """Run read-only SPARQL over the stated and inferred triples.
 
