@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from kgfuzzy.arrays import Array, ranks_within
-from kgfuzzy.evidence.blend import EMBEDDING, EVIDENCE, Blend, Weights
+from kgfuzzy.evidence.blend import EMBEDDING, EVIDENCE, Blend, Weights, priors
 from kgfuzzy.learning.ranking import blocks, filtered
 from kgfuzzy.statistics.graph import Known, questions
 
@@ -54,7 +54,7 @@ def newton(parts: list[Choices], centre: Tensor, stiffness: Tensor) -> Tensor:
 
 
 def fit(blend: Blend, facts: Array, seed: int) -> Weights:
-    """New weights for the blend. Its present ones choose the rivals, so a second pass sees harder ones."""
+    """New weights for the blend. Its present ones choose the rivals."""
     scope, random = blend.scope, np.random.default_rng(seed)
     known, asked = Known(np.concatenate([scope.facts, scope.graph.valid]), scope.entities), questions(facts)
     place = ranks_within(asked[:, 0], random.random(len(asked)))  # every row gets its turn before any gets another
@@ -70,9 +70,8 @@ def fit(blend: Blend, facts: Array, seed: int) -> Weights:
     widths = [weights.shape[1] for weights in blend.weights.values()]
     private = [0 if name == EMBEDDING else EVIDENCE[name].private for name in blend.weights]
     common = torch.cat([torch.arange(width) < width - own for width, own in zip(widths, private)])
-    shared = torch.tensor(
-        [value for name in blend.weights for value in ((0.5,) if name == EMBEDDING else EVIDENCE[name].priors)]
-    )
+    start = priors(1, list(blend.evidence))
+    shared = torch.from_numpy(np.concatenate([start[name][0] for name in blend.weights]))
     pooled = [Choices(x[::2, :, common], offsets[::2]) for parts in rows.values() for x, offsets in parts]
     shared[common] = newton(pooled, shared[common], torch.full((int(common.sum()),), TO_PRIOR))
     weights = shared.repeat(scope.rows, 1)

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from kgfuzzy import terms
 from kgfuzzy.preparing.closure import JOIN_LIMIT
+from kgfuzzy.preparing.reach import reachable
 from kgfuzzy.statistics.relations import Relation, Twin
 from kgfuzzy.terms import BLANK, MEMBER, SAME_AS, Triple, iri
 
@@ -37,10 +38,8 @@ def flatten_lists(parts: Parts) -> None:
     heads += [(head, iri("rdfs:member"), head) for head in members.keys() - linked]
     set_aside(parts, "list", structure | owners)
     for owner, link, head in heads:
-        seen, frontier = {head}, {head}
-        while frontier := {after for cell in frontier for after in rest[cell]} - seen:
-            seen |= frontier
-        facts.update((owner, link, member) for cell in seen for member in members[cell])
+        cells = reachable(head, rest.__getitem__)
+        facts.update((owner, link, member) for cell in cells for member in members[cell])
 
 
 def merge_aliases(parts: Parts) -> dict[str, str]:
@@ -57,9 +56,7 @@ def merge_aliases(parts: Parts) -> dict[str, str]:
     work = 0
     for name in sorted(neighbours, key=lambda term: (term.startswith(BLANK), -uses[term], term)):
         if name not in names:
-            seen, frontier = {name}, {name}
-            while frontier := {other for term in frontier for other in neighbours[term]} - seen:
-                seen |= frontier
+            seen = reachable(name, neighbours.__getitem__)
             names |= dict.fromkeys(seen, name)
             work += len(seen) ** 3
     if work > JOIN_LIMIT:  # as in DBpedia: links to other graphs' names, about which nothing else is said

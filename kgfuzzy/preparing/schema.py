@@ -12,6 +12,7 @@ from typing import Any
 import owlrl
 import rdflib
 
+from kgfuzzy.preparing.reach import reachable
 from kgfuzzy.terms import BLANK, BUILT_IN, SAME_AS, THING, TYPE, Triple, iri, iris, is_literal, lexical, literal
 
 SUBCLASS, EQUIVALENT, ON = iri("rdfs:subClassOf"), iri("owl:equivalentClass"), iri("owl:onProperty")
@@ -117,9 +118,7 @@ class Schema:
             steps[q].add((p, True))
         found = set()
         for p in list(steps):
-            seen, frontier = {(p, False)}, {(p, False)}
-            while frontier := {(r, flipped != flip) for q, flipped in frontier for r, flip in steps[q]} - seen:
-                seen |= frontier
+            seen = reachable((p, False), lambda at: [(r, at[1] != flip) for r, flip in steps[at[0]]])
             found |= {(p, q, flipped) for q, flipped in seen - {(p, False)} if is_named(q) or "#top" not in q}
         return {twin for twin in found if not is_literal(twin[1])}
 
@@ -230,9 +229,7 @@ class Schema:
         bases = {c: [base] for c, base in index.pairs("owl:onDatatype")}
 
         def unfolded(c: str, lists: dict[str, list[str]]) -> set[str]:
-            seen, frontier = {c}, {c}
-            while frontier := {item for d in frontier if d.startswith(BLANK) for item in lists.get(d, ())} - seen:
-                seen |= frontier
+            seen = reachable(c, lambda d: lists.get(d, ()) if d.startswith(BLANK) else ())
             return {d for d in seen if not (d.startswith(BLANK) and d in lists)}
 
         fillers = "rdfs:domain rdfs:range owl:allValuesFrom owl:someValuesFrom owl:onClass owl:onDataRange"

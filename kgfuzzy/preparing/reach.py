@@ -1,0 +1,14 @@
+"""What can be reached from one node, for the hierarchies, lists and links that preparing follows."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+def reachable(start: Node, following: Callable[[Node], Iterable[Node]]) -> set[Node]:
+    """The start and all that follows from it, also through cycles."""
+    seen, frontier = {start}, {start}
+    while frontier := {after for node in frontier for after in following(node)} - seen:
+        seen |= frontier
+    return seen
