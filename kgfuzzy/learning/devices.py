@@ -50,9 +50,11 @@ def from_first(make: Callable[[], Any]) -> Any:
 @contextmanager
 def tuned() -> Iterator[None]:
     """Quick arithmetic for training, and a useful message when memory runs out."""
-    precision = torch.backends.cuda.matmul.fp32_precision
-    torch.backends.cuda.matmul.fp32_precision = "tf32"
+    cuda, cpu = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul
+    before = cuda.fp32_precision, cpu.fp32_precision
+    cuda.fp32_precision, cpu.fp32_precision = "tf32", "bf16"  # each is used only by hardware that gains from it
     torch.set_flush_denormal(True)
+    torch.empty(31 << 20, dtype=torch.uint8)  # once it has freed a block this large, glibc reuses a step's memory
     try:
         yield
     except RuntimeError as error:
@@ -61,7 +63,7 @@ def tuned() -> Iterator[None]:
         raise KgfuzzyError("Training ran out of memory. Lower --batch, --negatives or --dimension.") from None
     finally:
         torch.set_flush_denormal(False)
-        torch.backends.cuda.matmul.fp32_precision = precision
+        cuda.fp32_precision, cpu.fp32_precision = before
 
 
 class Replayed:

@@ -1,9 +1,8 @@
 """Vectors and their scores. Training, ranking and prediction all score through `Geometry`."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -17,6 +16,14 @@ from kgfuzzy.statistics.graph import Scope
 Tables = dict[str, Tensor]
 
 
+class Rows(NamedTuple):
+    """Some rows of a table, or their gradients."""
+
+    table: str
+    at: Tensor  # (n,) positions, which may repeat
+    values: Tensor  # (..., width)
+
+
 def group_means(vectors: Tensor, groups: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The (count, dimension) mean of each group's vectors, and (count, 1) whether the group has any."""
     sizes = torch.bincount(groups, minlength=count)[:, None]
@@ -28,10 +35,8 @@ class Nearness(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, query: Tensor, candidates: Tensor, scale: float) -> Tensor:
-        squares = (-2 * query) @ candidates.mT
-        squares += query.norm(dim=-1, keepdim=True).square_()
-        squares += candidates.norm(dim=-1).square_()[..., None, :]
-        scores = squares.clamp_(min=1e-6).sqrt_().mul_(-scale)
+        squares = query.norm(dim=2, keepdim=True).square_() + candidates.norm(dim=2).square_()[:, None]
+        scores = squares.baddbmm_(query, candidates.mT, alpha=-2).clamp_(min=1e-6).sqrt_().mul_(-scale)
         context.save_for_backward(query, candidates, scores)
         context.factor = scale**2
         return scores
@@ -50,7 +55,7 @@ class Geometry:
         self.settings, self.formula = settings, MODELS[settings.model]
 
     def scores(self, kept: Tensor, relation: Tensor, candidates: Tensor) -> Tensor:
-        """(..., questions, candidates) for (..., questions, d), (..., 1, d) and (..., candidates, d) vectors."""
+        """(chunks, questions, candidates) for (chunks, questions | 1 | candidates, dimension) vectors."""
         query = self.formula.move(kept, relation)
         if not self.formula.distance:
             return query @ candidates.mT
@@ -84,12 +89,10 @@ class Embedding:
 
     def scores(self, row: int, kept: Array, candidates: Array | None = None) -> Tensor:
         """(questions, candidates) for all entities, a shared (candidates,) or each one's (questions, candidates)."""
-        vectors = self.entities[kept]
-        if candidates is None or candidates.ndim == 1:
-            return self.geometry.scores(
-                vectors, self.relations[row], self.entities if candidates is None else self.entities[candidates]
-            )
-        return self.geometry.scores(vectors[:, None], self.relations[row], self.entities[candidates])[:, 0]
+        vectors, answers = self.entities[kept], self.entities if candidates is None else self.entities[candidates]
+        if answers.ndim == 2:
+            return self.geometry.scores(vectors[None], self.relations[row], answers[None])[0]
+        return self.geometry.scores(vectors[:, None], self.relations[row], answers)[:, 0]
 
 
 class Parameters:
@@ -115,23 +118,34 @@ class Parameters:
         if slots:
             self.tables["gate"][-1] = 0
 
-    def entity_vectors(self, vectors: Tensor, entity: Tensor, tables: Mapping[str, Tensor]) -> Tensor:
-        """What is scored for (n,) entities with these (n, dimension) rows."""
-        if self.slots:
+    def take(self, table: str, at: Tensor) -> Rows:
+        """A copy of these rows, in the shape of `at`, that records its gradient."""
+        values = self.tables[table].index_select(0, flat := at.flatten())
+        return Rows(table, flat, values.view(*at.shape, -1).requires_grad_())
+
+    def gate(self) -> list[Rows]:
+        """The whole gate, if there is one."""
+        if (table := self.tables.get("gate")) is None:
+            return []
+        return [Rows("gate", torch.arange(len(table), device=table.device), table.detach().requires_grad_())]
+
+    def entity_vectors(self, entities: Rows, gate: Rows | None = None) -> Tensor:
+        """What is scored for these entities, in the shape of their values."""
+        vectors = entities.values
+        if self.slots and gate:
             places, values = self.slots
-            literals = values.index_select(0, places[entity].flatten()).view(len(entity), -1)
-            own, other, constant = tables["gate"].split([vectors.shape[1], literals.shape[1], 1])
-            keep, update = torch.addmm(constant, vectors, own).addmm(literals, other).chunk(2, dim=1)
+            literals = values.index_select(0, places[entities.at].flatten()).view(len(entities.at), -1)
+            own, other, constant = gate.values.split([vectors.shape[-1], literals.shape[1], 1])
+            mixed = torch.addmm(constant, vectors.flatten(0, -2), own).addmm(literals, other)
+            keep, update = mixed.view(*vectors.shape[:-1], -1).chunk(2, dim=-1)
             vectors = torch.lerp(update.tanh(), vectors, keep.sigmoid())
         return self.geometry.entity_vectors(vectors)
 
+    @torch.no_grad()
     def embedding(self) -> Embedding:
         table = self.tables["entities"]
-        entities = torch.arange(len(table), device=table.device).split(8192)
-        row = torch.arange(self.rows, device=table.device)
+        row, entities = torch.arange(self.rows, device=table.device), torch.empty_like(table)
+        for at in torch.arange(len(table), device=table.device).split(8192):
+            entities[at] = self.entity_vectors(self.take("entities", at), *self.gate())
         relations = self.geometry.relation_vectors(self.tables["relations"][self.geometry.relation_index(row)], row)
-        return Embedding(
-            self.geometry,
-            torch.cat([self.entity_vectors(table[block], block, self.tables) for block in entities]),
-            relations,
-        )
+        return Embedding(self.geometry, entities, relations)

@@ -1,10 +1,11 @@
 """Losses and optimisers, which a recipe names.
 
 A loss takes (chunks, facts, candidates) scores, whose diagonal holds the true answers, a mask of the same shape
-that is true for what is not a negative, and (chunks, facts) weights, which are zero for padding.
+that is 1 for what is not a negative, and (chunks, facts, 1) weights, which are zero for padding. It returns its value
+and its gradient by the scores, which takes half the passes that autograd would.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import torch
@@ -12,31 +13,45 @@ from torch import Tensor, distributed
 from torch.nn import functional
 from torch.optim.adam import adam
 
-from kgfuzzy.learning.embedding import Tables
+from kgfuzzy.learning.embedding import Rows, Tables
 from kgfuzzy.learning.recipes import Settings
 
-Gradients = Mapping[str, tuple[Tensor, Tensor]]  # for each table: (n,) rows, which may repeat, and their gradients
+Gradients = Sequence[Rows]
 
 
-def softmax(scores: Tensor, masked: Tensor, weight: Tensor, drawn: Tensor) -> Tensor:
-    """Sampled softmax. `drawn` (chunks, candidates) is the log of how often each candidate is expected in its chunk."""
-    offsets = torch.add(-drawn[:, None, :], masked.view(torch.uint8), alpha=-1e4)
-    offsets.diagonal(dim1=1, dim2=2).zero_()
-    truth = torch.arange(scores.shape[1], device=scores.device).repeat(len(scores))
-    return functional.cross_entropy((scores + offsets).flatten(0, 1), truth, reduction="none") @ weight.flatten()
+def softmax(scores: Tensor, masked: Tensor, weight: Tensor, drawn: Tensor) -> tuple[Tensor, Tensor]:
+    """Sampled softmax. `drawn` (chunks, 1, candidates) is the log of how often each is expected in its chunk."""
+    logits = (scores - drawn).sub_(masked, alpha=1e4)
+    _true(logits).copy_(_true(scores))
+    chances = logits.softmax(2)
+    true = _true(chances)
+    loss = -torch.xlogy(weight, true + 1e-30).sum()
+    true -= 1
+    return loss, chances.mul_(weight)
 
 
-def margin(scores: Tensor, masked: Tensor, weight: Tensor, drawn: Tensor) -> Tensor:
-    return _mean((1 + scores - scores.diagonal(dim1=1, dim2=2)[..., None]).relu(), weight[..., None] * ~masked)
+def margin(scores: Tensor, masked: Tensor, weight: Tensor, drawn: Tensor) -> tuple[Tensor, Tensor]:
+    excess = (1 + scores - _true(scores)).relu()
+    gradient = _shares(weight * (1 - masked)) * excess.sign()
+    loss = (gradient * excess).sum()
+    _true(gradient).sub_(gradient.sum(2, keepdim=True))
+    return loss, gradient
 
 
-def softplus(scores: Tensor, masked: Tensor, weight: Tensor, drawn: Tensor) -> Tensor:
-    true = _mean(functional.softplus(-scores.diagonal(dim1=1, dim2=2)), weight)
-    return (true + _mean(functional.softplus(scores), weight[..., None] * ~masked)) / 2
+def softplus(scores: Tensor, masked: Tensor, weight: Tensor, drawn: Tensor) -> tuple[Tensor, Tensor]:
+    signed = _shares(weight * (1 - masked)) / 2
+    _true(signed).sub_(_shares(weight), alpha=0.5)
+    turned = scores * signed.sign()
+    return (functional.softplus(turned) * signed.abs()).sum(), signed * turned.sigmoid()
 
 
-def _mean(values: Tensor, weight: Tensor) -> Tensor:
-    return (values * (weight / weight.sum().clamp(min=1))).sum()
+def _true(values: Tensor) -> Tensor:
+    """A (chunks, facts, 1) view of the true answers' values."""
+    return values.diagonal(dim1=1, dim2=2)[..., None]
+
+
+def _shares(weight: Tensor) -> Tensor:
+    return weight / weight.sum().clamp(min=1)
 
 
 LOSSES = {"softmax": softmax, "margin": margin, "softplus": softplus}
@@ -57,8 +72,9 @@ class RowAdagrad:
         self.state = {name: table.new_full((len(table),), 0.1) for name, table in tables.items()}
 
     def step(self, gradients: Gradients) -> None:
-        for name, (rows, gradient) in gradients.items():
+        for name, rows, gradient in gradients:
             self.state[name].index_add_(0, rows, gradient.norm(dim=1).square_(), alpha=1 / gradient.shape[1])
+        for name, rows, gradient in gradients:
             sizes = self.state[name].index_select(0, rows).rsqrt_().mul_(-self.rates[name])
             self.tables[name].index_add_(0, rows, gradient.mul_(sizes[:, None]))
 
@@ -75,10 +91,10 @@ class DenseAdam:
         self.state |= {f"steps.{name}": table.new_zeros(()) for name, table in tables.items()}
 
     def step(self, gradients: Gradients) -> None:
-        penalty = 3 * self.settings.cubed_penalty
-        for name, (rows, gradient) in gradients.items():
-            if penalty and name != "gate":
+        if penalty := 3 * self.settings.cubed_penalty:
+            for name in ("entities", "relations"):
                 torch.abs(self.tables[name], out=self.gradients[name]).mul_(self.tables[name]).mul_(penalty)
+        for name, rows, gradient in gradients:
             self.gradients[name].index_add_(0, rows, gradient)
         means, squares, steps = (
             [self.state[f"{part}.{name}"] for name in self.tables] for part in ("mean", "square", "steps")
@@ -87,7 +103,7 @@ class DenseAdam:
             list(self.tables.values()), list(self.gradients.values()), means, squares, [], steps, fused=True,
             amsgrad=False, beta1=0.9, beta2=0.999, lr=self.settings.rate, weight_decay=0, eps=1e-8, maximize=False,
         )  # fmt: skip
-        for name, (rows, _) in gradients.items():
+        for name, rows, _ in gradients:
             self.gradients[name].index_fill_(0, rows, 0)
 
 
@@ -101,7 +117,7 @@ class Shared:
         self.inner, self.state = inner, inner.state
 
     def step(self, gradients: Gradients) -> None:
-        self.inner.step({name: (_gathered(rows), _gathered(gradient)) for name, (rows, gradient) in gradients.items()})
+        self.inner.step([Rows(name, _gathered(rows), _gathered(gradient)) for name, rows, gradient in gradients])
 
 
 def _gathered(own: Tensor) -> Tensor:

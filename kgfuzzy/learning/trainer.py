@@ -16,7 +16,7 @@ from kgfuzzy.statistics.graph import Known, Scope, questions
 RECLUSTER = 5  # epochs between two clusterings for `nearest`
 SPAN = 2**23  # negatives drawn at a time
 STEPS = 64  # an epoch has about this many steps, within the limits on a step's size
-SMALLEST, LARGEST = 1024, 2**17
+SMALLEST, LARGEST = 1024, {"cpu": 4096, "cuda": 2**17}  # on a CPU, a larger step would outgrow the cache
 
 
 class Trainer:
@@ -74,43 +74,34 @@ class Trainer:
         for vectors, kinds in zip(table.split(2**16), kind.split(2**16)):
             vectors.lerp_(means.index_select(0, kinds), self.settings.pull)
 
-    def _step(self, ids: Tensor, weight: Tensor, drawn: Tensor) -> None:
-        """`ids` holds each chunk's row, kept entities, answers and negatives. Nothing here waits for the device."""
+    def _step(self, row: Tensor, kept: Tensor, candidates: Tensor, weight: Tensor, drawn: Tensor) -> None:
+        """Each input has a line for each chunk. Nothing here waits for the device."""
         settings, parameters, geometry = self.settings, self.parameters, self.parameters.geometry
-        chunks, facts = weight.shape
-        row, kept, candidates = ids[:, :1], ids[:, 1 : 1 + facts], ids[:, 1 + facts :]
-        masked = (
-            self.lookup.may_hold(row, kept, candidates) if facts > 1 else (candidates == candidates[:, :1])[:, None]
-        )
-        rows = {
-            name: torch.arange(len(table), device=self.device)
-            for name, table in parameters.tables.items()
-            if name == "gate"
-        }
-        rows |= {
-            "entities": torch.cat([kept.flatten(), candidates.flatten()]),
-            "relations": geometry.relation_index(row[:, 0]),
-        }
-        taken = {name: parameters.tables[name].index_select(0, index).requires_grad_() for name, index in rows.items()}
-
-        vectors = parameters.entity_vectors(taken["entities"], rows["entities"], taken)
-        asked, answers = (part.unflatten(0, (chunks, -1)) for part in vectors.split([kept.numel(), candidates.numel()]))
-        scores = geometry.scores(asked, geometry.relation_vectors(taken["relations"][:, None], row), answers)
-        loss = LOSSES[settings.loss](scores, masked, weight, drawn)
-
-        gradients = torch.autograd.grad(loss, list(taken.values()))
-        for (name, values), gradient in zip(taken.items(), gradients):
-            if settings.squared_penalty and name != "gate":  # the gradient of half each table's mean square
-                gradient.add_(values.detach(), alpha=settings.squared_penalty / values.numel())
-        self.optimiser.step({name: (rows[name], gradient) for name, gradient in zip(taken, gradients)})
-        self.loss += loss.detach()
+        alone = kept.shape[1] == 1
+        masked = (candidates == candidates[:, :1])[:, None] if alone else self.lookup.may_hold(row, kept, candidates)
+        taken = [
+            parameters.take("entities", kept),
+            parameters.take("entities", candidates),
+            parameters.take("relations", geometry.relation_index(row)),
+            *parameters.gate(),
+        ]
+        asked, answers = (parameters.entity_vectors(part, *taken[3:]) for part in taken[:2])
+        scores = geometry.scores(asked, geometry.relation_vectors(taken[2].values, row), answers)
+        loss, by_scores = LOSSES[settings.loss](scores.detach(), masked.view(torch.uint8), weight, drawn)
+        gradients = torch.autograd.grad(scores, [part.values for part in taken], by_scores)
+        if settings.squared_penalty:  # the gradient of half each table's mean square
+            for part, gradient in zip(taken[:3], gradients):
+                size = sum(other.values.numel() for other in taken if other.table == part.table)
+                gradient.add_(part.values.detach(), alpha=settings.squared_penalty / size)
+        self.optimiser.step([part._replace(values=found.flatten(0, -2)) for part, found in zip(taken, gradients)])
+        self.loss += loss
 
     def _batches(self) -> Iterator[tuple[Tensor, ...]]:
         """This process's steps of one epoch. Negatives are drawn for many steps at once."""
         sampler, negatives = self.sampler, self.settings.negatives
         asked = self.facts if self.settings.reciprocal else sampler.sides(self.facts)
         members, weight = self._chunks(asked)
-        size = self.settings.batch or min(max(len(asked) // STEPS, SMALLEST), LARGEST)
+        size = self.settings.batch or min(max(len(asked) // STEPS, SMALLEST), LARGEST[self.device.type])
         per_step = max(1, size // members.shape[1] // self.processes)
         padded = torch.arange(len(members) + -len(members) % (per_step * self.processes), device=self.device)
         members, weight = (
@@ -133,8 +124,8 @@ class Trainer:
                 if self.settings.loss == "softmax"
                 else weights
             )
-            ids = torch.cat([row, kept, candidates], 1)
-            yield from zip(ids.split(per_step), weights.split(per_step), often.split(per_step))
+            inputs = row, kept, candidates, weights[..., None], often[:, None]
+            yield from zip(*(part.contiguous().split(per_step) for part in inputs))
 
     def _expected(self, row: Tensor, bucket: Tensor, candidates: Tensor, weight: Tensor) -> Tensor:
         """The log of how often each candidate is expected in its chunk, as a negative or as another fact's answer."""
