@@ -21,10 +21,18 @@ def distinct(values: Array) -> Array:
 
 
 def find(keys: Array, wanted: Array) -> tuple[Array, Array]:
-    """Where each wanted value stands in the sorted keys, and whether it is there."""
+    """Where each wanted value stands in the sorted keys, and whether it is there. If not, any place."""
     if not len(keys):
         return np.zeros(np.shape(wanted), np.int64), np.zeros(np.shape(wanted), bool)
-    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    if (span := int(keys[-1] - keys[0])) < 32 * np.size(wanted):  # then filling a table is quicker than searching
+        table = np.zeros(span + 1, np.int32)
+        table[keys - keys[0]] = np.arange(len(keys))
+        at = table.take(wanted - keys[0], mode="clip").astype(np.int64)
+    elif min(len(keys), np.size(wanted)) > 2000:  # searching in order spares the cache
+        at, order = np.empty(wanted.shape, np.int64), np.argsort(wanted, axis=None)
+        at.put(order, np.searchsorted(keys[:-1], wanted.take(order)))
+    else:
+        at = np.searchsorted(keys[:-1], wanted)
     return at, keys[at] == wanted
 
 

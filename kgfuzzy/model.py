@@ -12,7 +12,6 @@ from kgfuzzy.answers.adviser import Adviser
 from kgfuzzy.answers.classes import ClassAdviser
 from kgfuzzy.arrays import Array
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.evidence.base import Context
 from kgfuzzy.evidence.blend import Blend
 from kgfuzzy.learning import devices
 from kgfuzzy.learning.ranking import blocks
@@ -20,7 +19,7 @@ from kgfuzzy.progress import warn
 from kgfuzzy.publishing import export, report, vectors
 from kgfuzzy.results import Metrics, Table
 from kgfuzzy.settings import PROTOCOLS, choose, require
-from kgfuzzy.statistics.graph import Graph, Scope
+from kgfuzzy.statistics.graph import Graph
 from kgfuzzy.trained import Trained
 from kgfuzzy.training import calibrated
 
@@ -77,7 +76,7 @@ class Model:
             blend = self.trained.blend(device=devices.chosen(device))
             metrics |= evaluation.evaluate(blend, facts, protocol, schema_filter, alpha, beta)
             metrics["false_negatives"] = self.summary.get("false_negatives")
-        if self.settings.evidence and len(ranks := ClassAdviser(Context(Scope(graph, complete=False))).ranks()):
+        if self.settings.evidence and len(ranks := ClassAdviser(self.trained.contexts[0]).ranks()):
             metrics["types"] = evaluation.averages(ranks) | {"facts": len(ranks)}
         if (not len(facts) and len(graph.train)) or len(metrics) == 1:
             raise KgfuzzyError(

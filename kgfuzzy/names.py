@@ -19,7 +19,13 @@ def local(term: str) -> str:
     """A literal's text, or the last part of an IRI."""
     if terms.is_literal(term):
         return terms.lexical(term)
+    if term.startswith(BLANK):
+        return term[len(BLANK) : -1][:8]
     return unquote(match[0]) if (match := LOCAL.search(term)) else term
+
+
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 25]}...{text[-22:]}"
 
 
 def label_rank(predicate: str) -> int | None:
@@ -38,6 +44,19 @@ def labels_from(triples: Iterable[Triple]) -> dict[str, str]:
             option = rank, tag.startswith("@") and not tag.startswith("@en"), text
             best[s] = min(best.get(s, option), option)
     return {s: option[2] for s, option in sorted(best.items())}
+
+
+def blank_labels(links: Iterable[Triple], labels: Mapping[str, str]) -> dict[str, str]:
+    """A blank node cannot be looked up, so it is named after the one entity that links to it."""
+    holders = defaultdict(list)
+    for s, p, o in links:
+        holders[o].append((s, p))
+    only = ((o, *found[0]) for o, found in sorted(holders.items()) if len(found) == 1)
+    return {
+        o: f"{labels.get(o) or local(p)} of {labels.get(s) or local(s)}"
+        for o, s, p in only
+        if s in labels or not s.startswith(BLANK)
+    }
 
 
 def more_prefixes(prefixes: Mapping[str, str], vocabulary: Iterable[str]) -> dict[str, str]:
@@ -64,7 +83,7 @@ class Names:
         if term.startswith(NAME):
             return local(term)
         if term.startswith(BLANK):
-            return f"_:{local(term)[:8]}"
+            return f"_:{local(term)}"
         if term.startswith(MEMBER):
             return f"{self.short(f'<{unquote(term[len(MEMBER) : -1])}>')}/member"
         for prefix, space in self._longest_first:
@@ -73,9 +92,11 @@ class Names:
         return term
 
     def show(self, term: str) -> str:
-        """The label, if no other term has it."""
+        """The label, if no other term has it. A long text is cut in the middle."""
         label = self.labels.get(term)
         if label is None:
+            return clipped(self.short(term), 120) if terms.is_literal(term) else self.short(term)
+        if len(self._labelled[label.casefold()]) > 1 and label.casefold() == local(term).casefold():
             return self.short(term)
         return label if len(self._labelled[label.casefold()]) == 1 else f"{label} ({local(term)})"
 

@@ -1,4 +1,4 @@
-"""Every setting, declared once. A recipe is one value of `Settings`."""
+"""The checks that all options share, and the options of `prepare`. Those of training are in `learning/recipes.py`."""
 
 from dataclasses import dataclass
 from typing import Any

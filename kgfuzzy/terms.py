@@ -1,6 +1,7 @@
 """RDF terms. Everywhere in kgfuzzy a term is its N-Triples text, as pyoxigraph writes it."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -80,6 +81,7 @@ def lexical(term: str) -> str:
     return nodes([term])[0].value if "\\" in body else body
 
 
+@lru_cache(1 << 16)
 def integer(term: str) -> int:
     return int(lexical(term))
 

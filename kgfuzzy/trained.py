@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -39,11 +40,16 @@ class Trained:
     calibration: Array | None = None  # None until someone needs probabilities
     summary: dict[str, Any] = field(default_factory=dict)
 
+    @cached_property
+    def contexts(self) -> tuple[Context, Context]:
+        """Of the evaluated instance and of the complete one. Each keeps what it has worked out."""
+        evaluated = Context(Scope(self.graph, complete=False), self.evaluated.rules)
+        return evaluated, Context(Scope(self.graph, complete=True), self.complete.rules)
+
     def blend(self, complete: bool = False, device: torch.device | None = None) -> Blend:
         instance = self.complete if complete else self.evaluated
         vectors = (torch.as_tensor(table, device=device) for table in (instance.entities, instance.relations))
-        context = Context(Scope(self.graph, complete), instance.rules)
-        return Blend(context, Embedding(Geometry(self.settings), *vectors), self.weights)
+        return Blend(self.contexts[complete], Embedding(Geometry(self.settings), *vectors), self.weights)
 
     def save(self, folder: Path) -> None:
         instances = {"evaluated": self.evaluated, "complete": self.complete}

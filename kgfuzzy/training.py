@@ -1,7 +1,6 @@
 """From a prepared graph to a trained model: the embedding, its refit, the evidence and the probabilities."""
 
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ import torch
 
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.evidence import fitting, mining
-from kgfuzzy.evidence.base import Context
 from kgfuzzy.evidence.blend import EVIDENCE, priors
 from kgfuzzy.evidence.calibration import calibrate
 from kgfuzzy.learning import devices, schedule
@@ -32,18 +30,17 @@ def train(
         raise KgfuzzyError(
             "The dataset has neither facts nor typed individuals to learn from. Load some beside the schema."
         )
-    start, scope = time.monotonic(), Scope(graph, complete=False)
+    start = time.monotonic()
     with devices.tuned():
-        evaluated, complete, summary = _embed(scope, settings, device, checkpoint, resume)
+        evaluated, complete, summary = _embed(Scope(graph, complete=False), settings, device, checkpoint, resume)
     kinds = list(EVIDENCE) if settings.evidence else []
-    trained = Trained(graph, settings, evaluated, complete, priors(scope.rows, kinds), summary=summary)
+    trained = Trained(graph, settings, evaluated, complete, priors(2 * len(graph.predicates), kinds), summary=summary)
     if kinds and devices.processes()[0] == 0:
         with bar("Weighing the evidence"):
-            rules = mining.mine(Context(scope), np.flatnonzero(graph.targets).tolist(), settings.seed)
-            trained.evaluated = replace(evaluated, rules=rules)
-            trained.complete = replace(
-                complete, rules=mining.recount(Context(Scope(graph, True)), rules) if settings.refit else rules
-            )
+            seen, everything = trained.contexts
+            evaluated.rules |= mining.mine(seen, np.flatnonzero(graph.targets).tolist(), settings.seed)
+            if settings.refit:
+                complete.rules |= mining.recount(everything, evaluated.rules)
             if len(valid := graph.held_out("valid")):
                 trained.weights = fitting.fit(trained.blend(device=device), valid, settings.seed)
     summary["seconds"] = time.monotonic() - start

@@ -70,6 +70,13 @@ def test_check_finds_a_wrong_class(pets):
     assert ("muddled", "Dog") in pairs(pets.check(top=3))
 
 
+def test_a_rare_class_is_not_doubted_for_being_rare(tmp_path):
+    usual = "".join(f":in{n} a :Input ; :symbol :s{n % 3} .\n" for n in range(600))
+    rare = "".join(f":out{n} a :Rare{n // 5} ; :symbol :s{n % 3} .\n" for n in range(15))
+    unused = "".join(f":C{n} rdfs:subClassOf :Other .\n" for n in range(100))
+    assert not [row for row in trained(tmp_path, usual + rare + unused).check(100) if row["kind"] == "class"]
+
+
 def test_verdicts_on_classes(tmp_path):
     model, path = trained(tmp_path), tmp_path / "verdicts.csv"
     path.write_text("subject,predicate,object,verdict\n:stray,rdf:type,:Pet,reject\n:muddled,rdf:type,:Dog,accept\n")

@@ -56,7 +56,7 @@ def slow_walks(context, rows, start, alike=None):
     ],
 )
 def test_a_fact_is_never_a_step_of_its_own_path(tangle, steps, rows, alike):
-    walker = walks.Walker(tangle)
+    walker = tangle.walker
     (reach,) = walker.follow([steps], np.arange(12))
     for start in range(12):
         own = reach.question == start
@@ -68,7 +68,7 @@ def test_a_fact_is_never_a_step_of_its_own_path(tangle, steps, rows, alike):
 def test_a_hub_does_not_blow_up_a_path(tmp_path, monkeypatch):
     monkeypatch.setattr(walks, "BUDGET", 100)
     graph = loaded(tmp_path, "".join(f":n{i} :p :hub , :m{i // 2} ." for i in range(300))).graph()
-    (reach,) = walks.Walker(Context(Scope(graph, complete=True))).follow([(0, 1)], np.array([graph.ids[e("n0")]]))
+    (reach,) = Context(Scope(graph, complete=True)).walker.follow([(0, 1)], np.array([graph.ids[e("n0")]]))
     assert [graph.terms[node] for node in reach.node] == [e("n1")]
 
 

@@ -42,6 +42,13 @@ def test_npz_holds_each_term_with_its_vector(model, tmp_path):
         assert np.array_equal(arrays["predicate_vectors"][1, 0], model.trained.complete.relations[2])
 
 
+def test_npz_refuses_terms_that_padding_would_blow_up(model, tmp_path, monkeypatch):
+    monkeypatch.setattr("kgfuzzy.publishing.vectors.TERMS_SIZE", 1000)
+    with pytest.raises(KgfuzzyError, match=r"Export to \.txt"):
+        model.export("vectors", tmp_path / "v.npz")
+    assert not list(tmp_path.iterdir())
+
+
 def test_gensim_loads_word2vec_text(model, tmp_path):
     from gensim.models import KeyedVectors
 

@@ -52,6 +52,20 @@ CASES = {  # what both graphs share, the planted case, its findings, and the nea
     "literal": (LINKS, ':z :p "y1" .', ["literal-among-iris z p y1"], column(lambda n: '"y"', 10)),
     "iri": (MAIL, ":z :p :y .", ["iri-among-literals z p y"], column(lambda n: f":y{n}", 10)),
     "rare datatype": (NUMBERS, ':z :p "120" .', ["rare-datatype z p 120"], ":z :p 120.5 ."),
+    "exponent": (NUMBERS, ":z :p true .", ["rare-datatype z p true"], ":z :p 1.5e2 ."),
+    "named datatype": (
+        column(lambda n: '"a"', 4) + ":p rdfs:range :Code . :Code a rdfs:Datatype ; owl:onDatatype xsd:string .",
+        ":z :p 1 .",
+        ["datatype z p 1"],
+        ':z :p "b"^^:Code .',
+    ),
+    "defined datatype": (
+        ":p rdfs:range :Age . :Age a rdfs:Datatype ; owl:equivalentClass [ owl:onDatatype xsd:integer ] .",
+        ':z :p "old" .',
+        ["datatype z p old"],
+        ":z :p 9 .",
+    ),
+    "undefined datatype": (":p rdfs:range :D . :D a rdfs:Datatype .", ":z :p :y .", ["datatype z p y"], ":z :p 9 ."),
     "language": (MAIL, ":z :p true .", ["rare-datatype z p true"], ':z :p "mail"@en .'),
     "duplicate": (
         MAIL,

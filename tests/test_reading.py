@@ -7,7 +7,8 @@ import pytest
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.reading import expand, limits, read, skolemised, streams, tables
+from kgfuzzy.reading import expand, limits, read, streams, tables
+from kgfuzzy.reading.blanks import skolemised
 
 OWL, BIRD, NAME = (f"<http://e.org/{name}>" for name in ("owl", "Bird", "name"))
 TRIPLES = {(OWL, terms.TYPE, BIRD), (OWL, NAME, '"Käuzchen"')}

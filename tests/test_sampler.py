@@ -109,7 +109,9 @@ def test_no_sampler_hangs_when_nothing_qualifies(tmp_path, name):
         sampler(sampler.train[2:3])
 
 
-def test_shared_negatives_mask_every_known_fact_and_few_others(data, device):
+@pytest.mark.parametrize("table", [0, 2**27])
+def test_shared_negatives_mask_every_known_fact_and_few_others(data, device, monkeypatch, table):
+    monkeypatch.setattr("kgfuzzy.learning.lookup.TABLE", table)
     scope = Scope(data.graph(), complete=False)
     lookup = Lookup(scope, torch.device(device))
     row, kept, _ = lookup.tensor(questions(scope.facts)).T[..., None]
@@ -117,6 +119,8 @@ def test_shared_negatives_mask_every_known_fact_and_few_others(data, device):
     masked, known = lookup.may_hold(row, kept, everyone)[:, 0], lookup.holds(row, kept, everyone)
     assert masked[known].all()
     assert masked[~known].float().mean() < 0.1
+    each = lookup.holds(row[:9, None], everyone[0, :, None], everyone[0])
+    assert lookup.degree(row[:9], everyone[:9]).equal(each.sum(1))
 
 
 def test_sample_prints_negatives_with_membership(data, train):

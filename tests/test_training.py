@@ -10,10 +10,12 @@ import oracles
 import pytest
 import torch
 from graphs import e, given, loaded
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import kgfuzzy
 from kgfuzzy.learning.embedding import Geometry, Parameters
 from kgfuzzy.learning.models import MODELS
+from kgfuzzy.learning.objectives import LOSSES
 from kgfuzzy.learning.ranking import ranks
 from kgfuzzy.learning.recipes import RECIPES, resolved
 from kgfuzzy.learning.strategies import STRATEGIES
@@ -65,10 +67,28 @@ def test_every_sampler_trains_every_model(pets, sampler, recipe, device):
 @pytest.mark.parametrize("model", MODELS)
 def test_both_sides_of_a_fact_score_alike_without_reciprocals(model):
     geometry = Geometry(resolved("paper", model=model, norm=2, dimension=8))
-    s, relation, o = torch.rand(3, 1, 8, generator=torch.Generator().manual_seed(0))
-    relation = relation[:, : 8 // (1 + MODELS[model].angles)]
+    s, relation, o = torch.rand(3, 1, 1, 8, generator=torch.Generator().manual_seed(0))
+    relation = relation[..., : 8 // (1 + MODELS[model].angles)]
     forward, backward = (geometry.relation_vectors(relation, torch.tensor([row])) for row in (0, 1))
     assert geometry.scores(s, forward, o) == pytest.approx(geometry.scores(o, backward, s), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_each_loss_and_its_gradient_match_the_definition(name):
+    generator = torch.Generator().manual_seed(0)
+    scores = torch.randn(2, 3, 7, generator=generator, requires_grad=True)
+    drawn, own = torch.randn(2, 1, 7, generator=generator), torch.eye(3, 7, dtype=torch.bool)
+    masked, weight = (torch.rand(2, 3, 7, generator=generator) < 0.2) | own, torch.tensor([[1.0, 1, 1], [1, 1, 0]])
+    true, counts = scores[:, own], ~masked & (weight[..., None] > 0)
+    rivals = (scores - drawn).masked_fill(masked, -torch.inf)
+    expected = {
+        "softmax": (weight * (true.logaddexp(rivals.logsumexp(2)) - true)).sum(),
+        "margin": (1 + scores - true[..., None]).relu()[counts].mean(),
+        "softplus": ((-true).exp().log1p()[weight > 0].mean() + scores.exp().log1p()[counts].mean()) / 2,
+    }[name]
+    loss, gradient = LOSSES[name](scores.detach(), masked.view(torch.uint8), weight[..., None], drawn)
+    torch.testing.assert_close(loss, expected)
+    torch.testing.assert_close(gradient, torch.autograd.grad(expected, scores)[0])
 
 
 def test_the_gate_is_equation_17():
@@ -91,6 +111,24 @@ def test_gates_are_trained(zoo, recipe, device):
     losses = [trainer.epoch(epoch) for epoch in range(3)]
     assert losses[2] < losses[0]
     assert (trainer.parameters.tables["gate"] != before).float().mean() > 0.3
+
+
+@pytest.mark.parametrize("options", [{}, {"recipe": "paper", "sampler": "bernoulli", "literals": True}])
+def test_a_step_never_waits_for_the_device(pets, options):
+    trainer = Trainer(Scope(pets, complete=False), resolved(**options), torch.device("cpu"))
+    trainer.epoch(0)
+    batch, seen = next(trainer._batches()), set()
+
+    class Recorder(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+            seen.add(operation)
+            return operation(*args, **kwargs or {})
+
+    with Recorder():
+        trainer._step(*batch)
+    waiting = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
+    by_position = torch.ops.aten.index.Tensor  # it would wait only for a mask
+    assert len(seen) > 20 and not [op for op in seen - {by_position} if waiting & set(op.tags)]
 
 
 def test_false_negatives_count_distinct_test_facts(pets, device):

@@ -116,8 +116,13 @@ class ClassAdviser:
             own = leaves(stated).tocoo()
             support = self._estimates(batch, 0 * stated, (own.row, own.col))[2]
             odd = (np.diff(rivals.indptr)[own.row] > 0) & (support < ERROR_RATE) & (self.members[own.col] >= FEWEST)
-            chances = expit(logit(support[odd] + 1e-6) + logit(1 - ERROR_RATE))
-            found += zip(chances, batch[own.row[odd]], own.col[odd], rivals.indices[rivals.indptr[own.row[odd]]])
+            line, c = own.row[odd], own.col[odd].astype(np.int64)
+            rival = rivals.indices[rivals.indptr[line]]
+            given = (self.members[c] / len(self.typed) + 1 / self.size) / 2  # how often an error gives this very class
+            chances = expit(logit(support[odd] + 1e-6) + logit(1 - ERROR_RATE) - np.log(given))
+            both = lookup(self.keys, self.holds, (len(self.codes) + c) * self.size + rival)
+            wrong = (chances < 0.5) & (both <= self.cases[len(self.codes) + c] / 2)  # or the two classes go together
+            found += zip(chances[wrong], batch[line[wrong]], c[wrong], rival[wrong])
         return sorted(found)
 
     @cached_property

@@ -16,8 +16,6 @@ from kgfuzzy.learning.lookup import Lookup
 from kgfuzzy.statistics.graph import Constraint, Known
 from kgfuzzy.terms import THING, TYPE
 
-__all__ = ["Cause", "causes"]
-
 CEILINGS = (
     dict.fromkeys(CONTRADICTIONS, 0.05)
     | dict.fromkeys(("cardinality", "asymmetric", "excluded"), 0.5)  # one of two facts is wrong

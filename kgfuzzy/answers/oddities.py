@@ -16,7 +16,7 @@ from kgfuzzy.terms import LITERAL, iri
 FEWEST = 10  # facts of a predicate, below which none of them is odd
 MINORITY = 0.05
 FENCE = 4  # an outlier lies this many times the spread of the middle 80% beyond it
-SAME_SORT = {iri("xsd:integer"): iri("xsd:decimal"), iri("rdf:langString"): iri("xsd:string")}
+SAME_SORT = dict.fromkeys(values.NUMBERS, iri("xsd:decimal")) | {iri("rdf:langString"): iri("xsd:string")}
 Odd = tuple[str, str, float, Array]  # kind, text, ceiling, and which of a predicate's facts have it
 
 

@@ -78,6 +78,11 @@ def _outcome(model: "Model") -> Table:
     return Table([row | {key: summary.get(key) for key in ("device", "uniform_fallbacks")}])
 
 
+def _totalled(loaded: Table) -> Table:
+    sums = {column: sum(row[column] for row in loaded) for column in loaded.columns[1:]}
+    return Table([{"source": f"{len(loaded):,} sources"} | sums])
+
+
 def _leading(suggestions: Table, top: int) -> Table:
     """A shorter list, shared among the predicates as `suggest` shares it, without a second search."""
     from kgfuzzy.answers.missing import spread
@@ -115,7 +120,7 @@ def run(
     if _leads():
         loaded = loading(data)
         if format == "table":
-            output.show(loaded, format)
+            output.show(_totalled(loaded) if len(loaded) > 5 else loaded, format)
         data.prepare(**prepared)
     model = data.train(**drawn | learnt)
     if not _leads():

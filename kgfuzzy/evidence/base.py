@@ -14,7 +14,9 @@ import torch
 from torch import Tensor
 
 from kgfuzzy.arrays import Array, find, lookup
+from kgfuzzy.evidence.walks import Walker
 from kgfuzzy.learning.constraints import Classes
+from kgfuzzy.names import clipped
 from kgfuzzy.statistics.graph import Scope
 
 Rule = tuple[tuple[int, ...], int, int]  # steps, cases in which it holds, cases
@@ -47,14 +49,14 @@ class Context:
         return Classes(self.scope)
 
     @cached_property
-    def _degrees(self) -> tuple[Array, Array]:
-        return np.unique(self.scope.known.keys // self.scope.entities, return_counts=True)
+    def walker(self) -> Walker:
+        return Walker(self.scope, self.sort)
 
     def degree(self, row: int, entity: Array) -> Array:
         """In how many facts each entity answers the row."""
-        first = (row ^ 1) * self.scope.entities
-        start, stop = np.searchsorted(self._degrees[0], [first, first + self.scope.entities])
-        return lookup(self._degrees[0][start:stop], self._degrees[1][start:stop], first + entity)
+        first, (asked, degrees) = (row ^ 1) * self.scope.entities, self.scope.known.degrees
+        own = slice(*np.searchsorted(asked, [first, first + self.scope.entities]))
+        return lookup(asked[own], degrees[own], first + entity)
 
     @cached_property
     def _leaves(self) -> tuple[Any, Any]:
@@ -69,8 +71,7 @@ class Context:
         )
 
     def name(self, entity: int) -> str:
-        text = self.scope.graph.names.show(self.scope.graph.terms[entity])
-        return text if len(text) <= 60 else f"{text[:35]}...{text[-22:]}"
+        return clipped(self.scope.graph.names.show(self.scope.graph.terms[entity]), 60)
 
     def predicate(self, row: int) -> str:
         return self.scope.graph.names.short(self.scope.graph.predicates[row // 2])

@@ -10,14 +10,13 @@ from torch import Tensor
 from kgfuzzy.arrays import Array, find, ranks_within, totals
 from kgfuzzy.evidence.base import ByPair, Context, Evidence, Signal
 from kgfuzzy.evidence.constants import Constants
-from kgfuzzy.evidence.counts import Cardinality, ClassFit, Conditional, Popularity
+from kgfuzzy.evidence.counts import Cardinality, ClassFit, Conditional
 from kgfuzzy.evidence.literals import Numbers, Words
 from kgfuzzy.evidence.paths import Paths, Reflexive
 from kgfuzzy.learning.embedding import Embedding
 
 EVIDENCE: dict[str, type[Evidence]] = {
-    kind.name: kind
-    for kind in (Paths, Constants, ClassFit, Conditional, Cardinality, Popularity, Words, Numbers, Reflexive)
+    kind.name: kind for kind in (Paths, Constants, ClassFit, Conditional, Cardinality, Words, Numbers, Reflexive)
 }
 EMBEDDING = "embedding"
 RIVALS = 24  # candidates against which a reason's worth is measured
@@ -39,7 +38,8 @@ class Blend:
 
     def scores(self, row: int, kept: Array) -> Tensor:
         """(questions, entities)."""
-        return self.ask(row, kept).scores()
+        once, line = np.unique(kept, return_inverse=True)
+        return self.ask(row, once).scores()[line] if len(once) < len(kept) else self.ask(row, kept).scores()
 
 
 @dataclass

@@ -107,6 +107,8 @@ class Constants(Evidence):
                 else f"has {context.predicate(row)} {context.name(other)}"
             )
 
+        outcome = f"{having(asked, wanted)} in {holds - own:,.0f} of {cases - own:,.0f} cases"
+        if via == self.scope.rows and not self.scope.classes[[self.scope.kind[holder]]].nnz:
+            return f"an entity {outcome}"
         condition = f"is {context.sort_name(holder)}" if via == self.scope.rows else having(via, neighbour)
-        support = f"{holds - own:,.0f} of {cases - own:,.0f} cases"
-        return f"{context.name(holder)} {condition}; such an entity {having(asked, wanted)} in {support}"
+        return f"{context.name(holder)} {condition}; such an entity {outcome}"

@@ -88,26 +88,11 @@ class Cardinality(OfCandidate):
         sort, degree, count = self.histogram(row)
         more = count[(sort == context.sort[answer]) & (degree > held)].sum() - own
         alike = context.sort_sizes[context.sort[answer]] - 1
-        facts = f"{held or 'no'} {'other ' * own}{context.predicate(row)} fact{'s' * (held != 1)}"
+        facts = f"{f'{held:,}' if held else 'no'} {'other ' * own}{context.predicate(row)} fact{'s' * (held != 1)}"
         return (
             f"{context.name(answer)} is the {side(row)} of {facts}; "
             f"{more:,} of {alike:,} other {context.sort_name(answer)} entities have more"
         )
-
-
-class Popularity(OfCandidate):
-    name, priors = "popularity", (0.0, 0.0)
-
-    @cached_property
-    def links(self) -> Array:
-        return np.bincount(self.scope.facts[:, ::2].ravel(), minlength=self.scope.entities)
-
-    def features(self, row: int, entity: Array, own: Any) -> Array:
-        links = np.maximum(self.links[entity] - own, 0)
-        return stacked(np.log1p(links), links == 0)
-
-    def reason(self, row: int, kept: int, answer: int, own: int) -> str | None:
-        return f"{self.context.name(answer)} stands in {self.links[answer] - own:,} other facts"
 
 
 class Conditional(Evidence):

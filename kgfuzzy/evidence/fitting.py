@@ -59,13 +59,16 @@ def fit(blend: Blend, facts: Array, seed: int) -> Weights:
     known, asked = Known(np.concatenate([scope.facts, scope.graph.valid]), scope.entities), questions(facts)
     place = ranks_within(asked[:, 0], random.random(len(asked)))  # every row gets its turn before any gets another
     asked = asked[np.argsort(place, kind="stable")[: int(min(QUESTIONS, max(SCORES / scope.entities, 2000)))]]
+    asked = asked[np.argsort(asked[:, 1], kind="stable")]  # a question with several answers is scored once
     rows: dict[int, list[Choices]] = {}
     for row, at in blocks(asked[:, 0], scope.entities):
-        batch = blend.ask(row, asked[at, 1])
+        kept, question = np.unique(asked[at, 1], return_inverse=True)
+        batch = blend.ask(row, kept)
         rivals, offsets = _rivals(filtered(batch.scores(), known, row, batch.kept), random)
-        features = batch.features(np.column_stack([asked[at, 2], rivals]))
+        features = batch.features(np.column_stack([asked[at, 2], rivals[question]]), question)
         joined = np.concatenate([features[name] for name in blend.weights], 2)
-        rows.setdefault(row, []).append(Choices(torch.from_numpy(joined), torch.nn.functional.pad(offsets, (1, 0))))
+        offsets = torch.nn.functional.pad(offsets[question], (1, 0))
+        rows.setdefault(row, []).append(Choices(torch.from_numpy(joined), offsets))
 
     widths = [weights.shape[1] for weights in blend.weights.values()]
     private = [0 if name == EMBEDDING else EVIDENCE[name].private for name in blend.weights]

@@ -1,6 +1,5 @@
 """Finds the paths that usually imply a predicate, and counts how often they do."""
 
-from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -22,7 +21,7 @@ Path = tuple[int, ...]
 
 
 def mine(context: Context, predicates: Iterable[int], seed: int) -> dict[int, list[Rule]]:
-    walker, search, rules = Walker(context), _Search(context), {}
+    walker, search, rules = context.walker, _Search(context), {}
     for p in predicates:
         random = np.random.default_rng([seed, p])
         paths = search.paths(2 * p, random)
@@ -35,8 +34,7 @@ def mine(context: Context, predicates: Iterable[int], seed: int) -> dict[int, li
 
 
 def recount(context: Context, rules: dict[int, list[Rule]]) -> dict[int, list[Rule]]:
-    walker = Walker(context)
-    return {row: support(walker, row, [rule[0] for rule in found]) for row, found in rules.items()}
+    return {row: support(context.walker, row, [rule[0] for rule in found]) for row, found in rules.items()}
 
 
 def confidence(rule: Rule) -> float:
@@ -45,7 +43,7 @@ def confidence(rule: Rule) -> float:
 
 def support(walker: Walker, row: int, paths: list[Path], starts: int = STARTS) -> list[Rule]:
     """Counted from entities that have an answer: one without any tells nothing about which answer is right."""
-    known = walker.context.scope.known
+    known = walker.known
     kept = np.random.default_rng(row).permutation(distinct(known.pairs(row)[0]))[:starts]
     question, answer = known.answers(row, kept)
     true = question * walker.entities + answer
@@ -78,22 +76,27 @@ class _Search:
         chosen = random.permutation(len(s))[:FACTS]
         s, o = s[chosen], o[chosen]
         (fact, first, near), (other, last, far) = self._around(s, o, random), self._around(o, s, random)
-        found = []
+        base = self.scope.rows + 1
+        digits = base ** np.arange(2, -1, -1)
+
+        def coded(fact: Array, *steps: Array) -> Array:
+            """Each walk as one number: its steps, as digits from 1, and then its fact."""
+            return sum((step + 1) * digit for step, digit in zip(steps, digits)) * FACTS + fact
+
         at, step = self._between(s, o)
-        found.append(np.stack([at, step], 1)[step != row])
+        walks = [coded(at, step)[step != row]]
         at, step = self._between(near, o[fact])
-        found.append(np.stack([fact[at], first[at], step], 1))
+        walks.append(coded(fact[at], first[at], step))
         at, step = self._between(s[other], far)
-        found[-1] = np.concatenate([found[-1], np.stack([other[at], step, last[at] ^ 1], 1)])
+        walks.append(coded(other[at], step, last[at] ^ 1))
         left, right = spans(np.searchsorted(other, fact), np.bincount(other, minlength=len(s))[fact])
         at, step = self._between(near[left], far[right])
-        found.append(np.stack([fact[left[at]], first[left[at]], step, last[right[at]] ^ 1], 1))
-        # Short paths are rarer than long ones and say more, so they count for more.
-        counts: Counter[Path] = Counter()
-        for walks, worth in zip(found, (20, 4, 1)):
-            for _, *path in set(map(tuple, walks.tolist())):
-                counts[tuple(path)] += worth
-        return sorted(counts, key=lambda path: (-counts[path], path))[:TRIED]
+        walks.append(coded(fact[left[at]], first[left[at]], step, last[right[at]] ^ 1))
+        codes, counts = np.unique(distinct(np.concatenate(walks)) // FACTS, return_counts=True)
+        paths = codes[:, None] // digits % base - 1
+        worth = np.array([20, 4, 1])[(paths[:, 1:] >= 0).sum(1)]  # short paths are rarer than long ones and say more
+        best = paths[np.argsort(-counts * worth, kind="stable")[:TRIED]]
+        return [tuple(step for step in path if step >= 0) for path in best.tolist()]
 
     def _around(self, node: Array, avoided: Array, random: np.random.Generator) -> tuple[Array, Array, Array]:
         """(position in `node`, step, neighbour) for all of a node's links, or for a sample if it has many."""

@@ -1,14 +1,11 @@
 """Evidence from path rules: paths that usually imply the predicate join the two entities."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
 from kgfuzzy.arrays import Array, grouped
 from kgfuzzy.evidence.base import ByPair, Evidence, Signal, stacked
 from kgfuzzy.evidence.mining import RULES, confidence
-from kgfuzzy.evidence.walks import Walker
 
 
 class Paths(Evidence):
@@ -16,15 +13,11 @@ class Paths(Evidence):
 
     name, priors, private = "paths", (2.0, 0.3, 0.0, 0.5, 0.0, 0.0) + (0.0,) * RULES, RULES
 
-    @cached_property
-    def walker(self) -> Walker:
-        return Walker(self.context)
-
     def signal(self, row: int, kept: Array) -> Signal:
         rules, entities = self.context.rules.get(row), self.scope.entities
         if not rules:
             return ByPair(kept[:0], entities, np.zeros((0, len(self.priors)), np.float32))
-        reached = self.walker.follow([rule[0] for rule in rules], kept)
+        reached = self.context.walker.follow([rule[0] for rule in rules], kept)
         sizes = [len(reach.node) for reach in reached]
         keys, pair = grouped(np.concatenate([reach.question * entities + reach.node for reach in reached]))
         walks = np.concatenate([reach.walks for reach in reached], dtype=np.float32)
@@ -44,7 +37,7 @@ class Paths(Evidence):
     def reason(self, row: int, kept: int, answer: int, own: int) -> str | None:
         context, rows = self.context, self.scope.rows
         for steps, holds, cases in sorted(context.rules.get(row, ()), key=confidence, reverse=True):
-            if nodes := self.walker.witness(steps, kept, answer):
+            if nodes := context.walker.witness(steps, kept, answer):
                 plain = [step if step < rows else (step - rows) // 2 ^ step % 2 for step in steps]
                 if row % 2:  # tell it from the subject
                     nodes, plain = nodes[::-1], [step ^ 1 for step in plain[::-1]]

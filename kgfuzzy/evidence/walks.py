@@ -11,8 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from kgfuzzy.arrays import Array, find, grouped, lookup, spans
-from kgfuzzy.evidence.base import Context
-from kgfuzzy.statistics.graph import incidence
+from kgfuzzy.statistics.graph import Scope, incidence
 
 BUDGET = 60_000  # links that one step may follow for one question
 
@@ -56,8 +55,8 @@ def _matrix(line: Array, column: Array, values: Array, shape: tuple[int, int]) -
 
 
 class Walker:
-    def __init__(self, context: Context) -> None:
-        self.context, self.rows, self.entities = context, context.scope.rows, context.scope.entities
+    def __init__(self, scope: Scope, sort: Array) -> None:
+        self.known, self.sort, self.rows, self.entities = scope.known, sort, scope.rows, scope.entities
         self.links, self._returns = cache(self._links), cache(self._returning)
 
     def follow(self, paths: list[tuple[int, ...]], kept: Array) -> list[Reach]:
@@ -107,16 +106,16 @@ class Walker:
 
     def _joins(self, step: int, source: Array, target: Array) -> Array:
         if step < self.rows:
-            return self.context.scope.known.holds(step, source, target) & (source != target)
+            return self.known.holds(step, source, target) & (source != target)
         entity, node = (target, source) if step % 2 else (source, target)
         plain = self._joins((step - self.rows) // 2, entity, node % self.entities)
-        return plain & (node // self.entities == self.context.sort[entity] + 1)
+        return plain & (node // self.entities == self.sort[entity] + 1)
 
     def _sorted_node(self, entity: Array, walker: Array) -> Array:
-        return entity + self.entities * (self.context.sort[walker] + 1)
+        return entity + self.entities * (self.sort[walker] + 1)
 
     def _links(self, step: int) -> Links:
-        source, target = self.context.scope.known.pairs(step if step < self.rows else (step - self.rows) // 2)
+        source, target = self.known.pairs(step if step < self.rows else (step - self.rows) // 2)
         source, target = source[source != target], target[source != target]
         if step >= self.rows:
             target = self._sorted_node(target, source)

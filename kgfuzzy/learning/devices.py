@@ -50,7 +50,7 @@ def from_first(make: Callable[[], Any]) -> Any:
 @contextmanager
 def tuned() -> Iterator[None]:
     """Quick arithmetic for training, and a useful message when memory runs out."""
-    cuda, cpu = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul
+    cuda, cpu = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
     before = cuda.fp32_precision, cpu.fp32_precision
     cuda.fp32_precision, cpu.fp32_precision = "tf32", "bf16"  # each is used only by hardware that gains from it
     torch.set_flush_denormal(True)

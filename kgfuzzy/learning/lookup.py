@@ -25,7 +25,7 @@ class Lookup:
         self.scope, self.device, self.entities = scope, device, scope.entities
         self.kind = self.tensor(scope.kind)
         self.keys = self.tensor(np.append(scope.known.keys, LAST))
-        asked, degrees = np.unique(scope.known.keys // max(self.entities, 1), return_counts=True)
+        asked, degrees = scope.known.degrees
         self.asked, self.degrees = self.tensor(np.append(asked, LAST)), self.tensor(np.append(degrees, 0))
 
     def tensor(self, values: Any) -> Tensor:

@@ -91,7 +91,8 @@ class Sources:
         """Sort the stated triples into their parts if any changed, and forget what was derived from the old ones."""
         if self.changed:
             parts = self.parts()
-            write(self.graphs, parts, STATED)
+            for name in STATED:
+                self.graphs.replace(name, parts.get(name, ()))
             forget(self.graphs, self.manifest)
             vocabulary = {p for _, p, _ in parts["train"]} | {c for _, _, c in parts["types"]}
             self.manifest.prefixes = more_prefixes(self.manifest.prefixes, vocabulary)
@@ -152,11 +153,6 @@ def predicates(graphs: Graphs, manifest: Manifest, texts: Iterable[str]) -> tupl
     known = {row[0] for row in graphs.rows("relations", graphs=[*FACTS, "identity"])}
     texts = [texts] if isinstance(texts, str) else texts
     return tuple(Names(manifest.prefixes).resolve(text, known, "predicate") for text in texts if text)
-
-
-def write(graphs: Graphs, parts: Mapping[str, set[Triple]], names: Iterable[str]) -> None:
-    for name in names:
-        graphs.replace(name, parts.get(name, ()))
 
 
 def forget(graphs: Graphs, manifest: Manifest) -> None:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from kgfuzzy import terms
-from kgfuzzy.loading.sources import ASIDE, SPLIT, STATED, Sources, forget, write
+from kgfuzzy.loading.sources import ASIDE, SPLIT, STATED, Sources, forget
 from kgfuzzy.preparing import curation
 from kgfuzzy.preparing.closure import saturate
 from kgfuzzy.preparing.schema import Schema, is_named
@@ -26,7 +26,10 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
     graphs, manifest = sources.graphs, sources.manifest
     with bar("Preparing") as advance:
         advance(detail="curating")
-        parts = sources.parts()
+        stored = {name: set(graphs.triples(name)) for name in STATED}
+        parts = {name: set(triples) for name, triples in stored.items()}
+        if manifest.prepared:  # only an unprepared dataset has its parts as they were loaded
+            parts = {name: set() for name in STATED} | sources.parts()
         fingerprint = _fingerprint(parts | {"rejected": set(graphs.triples("rejected"))}, sources, options)
         sources.held.clear()
         given = bool(parts["valid"] or parts["test"])
@@ -38,7 +41,9 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
             curation.flatten_lists(parts)
             aliases = curation.merge_aliases(parts)
         forget(graphs, manifest)
-        write(graphs, parts, STATED)
+        for name in STATED:
+            graphs.remove(name, stored[name] - parts[name])
+            graphs.add(name, parts[name] - stored.pop(name))
         schema = Schema(parts["schema"], {c for _, _, c in parts["types"]})
         graphs.add("axioms", schema.tables)
 
@@ -70,7 +75,7 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
     outcome = {
         "fingerprint": fingerprint,
         "given": given,
-        "sizes": {part: len(parts.get(part, ())) for part in STATED},
+        "sizes": {part: len(parts[part]) for part in STATED},
         "roles": roles | dict.fromkeys(dropped, "dropped") | dict.fromkeys(options.ignore, "ignored"),
         "duplicates": duplicates,
         "declared": declared,
@@ -85,7 +90,7 @@ def _move(graphs: Graphs, parts: curation.Parts, triples: set[Triple], source: s
     graphs.remove(source, triples)
     graphs.add(target, triples)
     parts[source] -= triples
-    parts.setdefault(target, set()).update(triples)
+    parts[target] |= triples
 
 
 def _close(graphs: Graphs, schema: Schema, parts: curation.Parts, split: Split | None) -> None:
@@ -93,7 +98,7 @@ def _close(graphs: Graphs, schema: Schema, parts: curation.Parts, split: Split |
     size = sum(map(len, parts.values()))
 
     def filled(*names: str) -> list[str]:
-        return [name for name in names if parts.get(name) and name not in UNUSED]
+        return [name for name in names if parts[name] and name not in UNUSED]
 
     while True:
         saturate(graphs, schema, filled("types", "identity", "train"), "inferred:train", size)

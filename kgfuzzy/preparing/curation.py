@@ -18,7 +18,7 @@ POSITION = re.compile(re.escape(iri("rdf:_")[:-1]) + r"\d+>")
 
 def set_aside(parts: Parts, reason: str, triples: set[Triple], source: str = "train") -> None:
     parts[source] -= triples
-    parts.setdefault(f"aside:{reason}", set()).update(triples)
+    parts[f"aside:{reason}"] |= triples
 
 
 def flatten_lists(parts: Parts) -> None:

@@ -13,9 +13,22 @@ import owlrl
 import rdflib
 
 from kgfuzzy.preparing.reach import reachable
-from kgfuzzy.terms import BLANK, BUILT_IN, SAME_AS, THING, TYPE, Triple, iri, iris, is_literal, lexical, literal
+from kgfuzzy.terms import (
+    BLANK,
+    BUILT_IN,
+    LITERAL,
+    SAME_AS,
+    THING,
+    TYPE,
+    Triple,
+    iri,
+    iris,
+    is_literal,
+    lexical,
+    literal,
+)
 
-SUBCLASS, EQUIVALENT, ON = iri("rdfs:subClassOf"), iri("owl:equivalentClass"), iri("owl:onProperty")
+SUBCLASS, EQUIVALENT = iri("rdfs:subClassOf"), iri("owl:equivalentClass")
 CLOSED = iris(
     "rdfs:subClassOf rdfs:subPropertyOf rdfs:domain rdfs:range owl:equivalentClass owl:equivalentProperty"
     " owl:onProperty owl:allValuesFrom owl:someValuesFrom owl:hasValue owl:intersectionOf owl:unionOf"
@@ -227,9 +240,13 @@ class Schema:
         unions = {c: items for c, _, items in index.lists("owl:unionOf")}
         intersections = {c: items for c, _, items in index.lists("owl:intersectionOf")}
         bases = {c: [base] for c, base in index.pairs("owl:onDatatype")}
+        datatypes = set(filter(is_named, [*index.instances("rdfs:Datatype"), *bases]))
+        for c in datatypes - bases.keys():  # one without a definition may hold any literal
+            bases[c] = sorted(index.of(c, "owl:equivalentClass")) or [LITERAL]
 
         def unfolded(c: str, lists: dict[str, list[str]]) -> set[str]:
-            seen = reachable(c, lambda d: lists.get(d, ()) if d.startswith(BLANK) else ())
+            """A named datatype stays an option beside what it restricts, since a literal may carry either."""
+            seen = reachable(c, lambda d: lists.get(d, ()) if d.startswith(BLANK) or d in datatypes else ())
             return {d for d in seen if not (d.startswith(BLANK) and d in lists)}
 
         fillers = "rdfs:domain rdfs:range owl:allValuesFrom owl:someValuesFrom owl:onClass owl:onDataRange"

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.publishing.files import STDOUT, extension, whole
 from kgfuzzy.trained import Trained
 
 EXTENSIONS = ("npz", "txt", "vec", "w2v")
+TERMS_SIZE = 4 << 30  # bytes
 
 
 def write(trained: Trained, path: Path) -> None:
@@ -16,6 +18,11 @@ def write(trained: Trained, path: Path) -> None:
     graph, instance = trained.graph, trained.complete
     entities, vectors = graph.terms[: graph.entities], instance.entities
     as_arrays = path != STDOUT and extension(path, "vectors", EXTENSIONS) == "npz"
+    if as_arrays and (size := 4 * len(entities) * max(map(len, entities))) > TERMS_SIZE:
+        raise KgfuzzyError(
+            f"NumPy pads every term to the longest, which would take {size >> 30} GiB; the limit is "
+            f"{TERMS_SIZE >> 30}. Export to .txt, or leave the predicate with the long values out with --ignore."
+        )
     with whole(path) as stream:
         if as_arrays:
             np.savez_compressed(

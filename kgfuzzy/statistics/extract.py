@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,12 @@ from kgfuzzy import terms
 from kgfuzzy.arrays import Array, numbered
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.loading.sources import ACCEPTED, SPLIT, part
-from kgfuzzy.names import label_rank, labels_from
+from kgfuzzy.names import blank_labels, label_rank, labels_from
 from kgfuzzy.progress import bar
 from kgfuzzy.statistics.graph import Constraint, Counts, Graph
-from kgfuzzy.statistics.relations import relations
 from kgfuzzy.store import files
 from kgfuzzy.store.base import Graphs, Manifest
-from kgfuzzy.terms import BLANK, integer, iri
+from kgfuzzy.terms import BLANK, Triple, integer, iri
 
 UNTYPED = iri("kg:untyped")
 OBJECT = terms.literal("object")
@@ -83,8 +83,6 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
             for p, q, flipped in prepared[key]
             if p in index and q in index
         ]
-        everything = np.concatenate([train, valid, test, descriptions])
-        naming = everything[np.isin(everything[:, 1], [i for p, i in index.items() if label_rank(p) is not None])]
         graph = Graph(
             terms=names,
             entities=len(entities),
@@ -102,9 +100,7 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
             twins=_table(twins, 4),
             hierarchy=_table(((class_ids[c], class_ids[d]) for c, d in hierarchy), 2),
             rules=[list(rule) for rule in rules],
-            labels=labels_from(
-                [*graphs.triples("schema"), *((names[s], predicates[p], names[o]) for s, p, o in naming)]
-            ),
+            labels={},
             aliases=aliases,
             prefixes=manifest.prefixes,
             given=prepared["given"],
@@ -112,6 +108,7 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
             trained=_counts(graphs, ["train"], "kinds:train", entities, index, class_ids),
             complete=_counts(graphs, SPLIT, "kinds", entities, index, class_ids),
         )
+        graph.labels = _labels(graph, graphs.triples("schema"))
         graph.inferred = _sorted(graph.numbers(graphs.rows("inferred-facts")))
     return graph
 
@@ -126,6 +123,14 @@ def constraints(graphs: Graphs) -> list[Constraint]:
     return [Constraint(kind, p, c, list(values), limit) for kind, p, c, values, limit in sorted(found, key=str)]
 
 
+def _labels(graph: Graph, schema: Iterable[Triple]) -> dict[str, str]:
+    facts = np.concatenate([graph.train, graph.valid, graph.test, graph.descriptions])
+    naming = np.array([label_rank(p) is not None for p in graph.predicates], bool)[facts[:, 1]]
+    to_blank = np.array([term.startswith(BLANK) for term in graph.terms], bool)[facts[:, 2]]
+    labels = labels_from(chain(schema, map(graph.triple, facts[naming].tolist())))
+    return labels | blank_labels(map(graph.triple, facts[to_blank].tolist()), labels)
+
+
 def _counts(
     graphs: Graphs,
     facts: Sequence[str],
@@ -134,38 +139,39 @@ def _counts(
     index: dict[str, int],
     classes: dict[str, int],
 ) -> Counts:
-    kind_of: dict[str, str] = dict(graphs.rows("kinds", kinds=[kinds]))
+    found = graphs.together(
+        {name: graphs.bind(name, graphs=facts, kinds=[kinds]) for name in ("cardinality", "support", "kind-pairs")}
+        | {"relations": graphs.bind("relations", graphs=facts)}
+        | {name: graphs.bind(name, kinds=[kinds]) for name in ("kinds", "kind-classes")}
+    )
+    kind_of: dict[str, str] = dict(found["kinds"])
     names = [terms.datatype(e) if terms.is_literal(e) else kind_of.get(e, UNTYPED) for e in entities]
     ids = {name: i for i, name in enumerate(sorted(set(names)))}
-    members = [row for row in graphs.rows("kind-classes", kinds=[kinds]) if row[0] in ids]
 
     def having(how: str) -> Array:
-        return _table(((ids[kind], classes[c]) for kind, given, c in members if given == iri(how)), 2)
+        return _table(((ids[k], classes[c]) for k, given, c in found["kind-classes"] if given == how and k in ids), 2)
 
     def row(predicate: str, side: str) -> int:
         return 2 * index[predicate] + (side != OBJECT)
 
     sizes = np.zeros((len(index), 2, 2), np.int64)
-    for relation in relations(graphs, facts):
-        sizes[index[relation.predicate]] = [[relation.facts, relation.objects], [relation.facts, relation.subjects]]
-    support, degrees, pairs = (
-        list(graphs.rows(name, graphs=facts, kinds=[kinds])) for name in ("support", "cardinality", "kind-pairs")
-    )
+    for p, size, subjects, objects, *_ in found["relations"]:
+        sizes[index[p]] = [[integer(size), integer(objects)], [integer(size), integer(subjects)]]
+    degrees = ((row(p, side), ids[k], integer(d), integer(n)) for p, side, k, d, n in found["cardinality"] if k in ids)
+    pairs = ((index[p], ids[a], ids[b], integer(n)) for p, a, b, n in found["kind-pairs"] if a in ids and b in ids)
     return Counts(
         kind=np.array([ids[name] for name in names], np.int64),
-        classes=having("kg:class"),
-        stated=having("kg:stated"),
+        classes=having(iri("kg:class")),
+        stated=having(iri("kg:stated")),
         sizes=sizes.reshape(-1, 2),
-        support=_table(((row(p, side), classes[c], integer(n)) for p, side, c, n in support), 3),
-        cardinality=_table(
-            ((row(p, side), ids[k], integer(d), integer(n)) for p, side, k, d, n in degrees if k in ids), 4
-        ),
-        pairs=_table(((index[p], ids[a], ids[b], integer(n)) for p, a, b, n in pairs if a in ids and b in ids), 4),
+        support=_table(((row(p, side), classes[c], integer(n)) for p, side, c, n in found["support"]), 3),
+        cardinality=_table(degrees, 4),
+        pairs=_table(pairs, 4),
     )
 
 
 def _table(rows: Iterable[Sequence[int]], width: int) -> Array:
-    return _sorted(np.array(list(rows), np.int64).reshape(-1, width))
+    return _sorted(np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, width))
 
 
 def _sorted(table: Array) -> Array:

@@ -181,6 +181,11 @@ class Known:
     def key(self, row: Any, kept: Any, answer: Any = 0) -> Any:
         return (row * self.entities + kept) * self.entities + answer
 
+    @cached_property
+    def degrees(self) -> tuple[Array, Array]:
+        """row * entities + kept for each question that has answers, and how many it has."""
+        return np.unique(self.keys // max(self.entities, 1), return_counts=True)
+
     def holds(self, row: Any, kept: Any, answer: Any) -> Array:
         return find(self.keys, self.key(row, kept, answer))[1]
 

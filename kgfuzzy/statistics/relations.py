@@ -18,6 +18,7 @@ class Relation(NamedTuple):
     subjects: int
     objects: int
     literals: int
+    long: int
 
     @property
     def bernoulli(self) -> float:
@@ -61,7 +62,8 @@ def roles(relations: Sequence[Relation], only: Collection[str], all_targets: boo
         p = relation.predicate
         if p in only or (all_targets and not only):
             return "target"
-        if relation.literals > relation.facts / 2 and (p in REMARKS or relation.objects >= UNIQUE * relation.facts):
+        describes = p in REMARKS or relation.objects >= UNIQUE * relation.facts or relation.long > relation.facts / 2
+        if describes and relation.literals > relation.facts / 2:
             return "description"
         return "evidence" if only or p in REMARKS or p.startswith(MEMBER) or p == iri("rdfs:member") else "target"
 

@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -75,6 +76,11 @@ class Graphs(ABC):
     def rows(self, name: str, **parameters: Parameter) -> Iterator[Row]:
         """The rows of a shipped query."""
         return self.select(self.bind(name, **parameters))
+
+    def together(self, queries: Mapping[str, str]) -> dict[str, list[Row]]:
+        """The rows of each query. Two run at a time: more would cost much memory, or crowd a server."""
+        with ThreadPoolExecutor(2) as pool:
+            return dict(zip(queries, pool.map(lambda query: list(self.select(query)), queries.values())))
 
     def triples(self, part: str) -> Iterator[Triple]:
         return self.rows("triples", graph=[part])

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice, takewhile
 from pathlib import Path
+from sys import intern
 from typing import Any
 
 import pyoxigraph as ox
@@ -79,7 +80,7 @@ class EmbeddedGraphs(Graphs):
 
 def _rows(solutions: Any) -> Iterator[Row]:
     for solution in solutions:
-        yield tuple([None if node is None else terms.text(node) for node in solution])
+        yield tuple([None if node is None else intern(terms.text(node)) for node in solution])
 
 
 class EmbeddedStore(Store):
