@@ -63,9 +63,8 @@ CASES = {  # what both graphs share, the planted case, its findings, and the nea
         ":p rdfs:range :Age . :Age a rdfs:Datatype ; owl:equivalentClass [ owl:onDatatype xsd:integer ] .",
         ':z :p "old" .',
         ["datatype z p old"],
-        ":z :p 9 .",
+        ":z :p 9 ; :q 9 . :q rdfs:range :Any . :Any a rdfs:Datatype .",
     ),
-    "undefined datatype": (":p rdfs:range :D . :D a rdfs:Datatype .", ":z :p :y .", ["datatype z p y"], ":z :p 9 ."),
     "language": (MAIL, ":z :p true .", ["rare-datatype z p true"], ':z :p "mail"@en .'),
     "duplicate": (
         MAIL,

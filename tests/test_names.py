@@ -8,7 +8,8 @@ def test_a_blank_node_is_named_after_its_holder(tmp_path):
         ':mixer rdfs:label "Mixer" ; :port [ rdfs:label "Gain" ], [ :index 2 ] . :delay :port [ rdfs:label "Gain" ] .'
     )
     graph = loaded(tmp_path, ports).graph()
-    shown = {graph.names.show(graph.terms[o]) for _, p, o in graph.train if graph.predicates[p] == e("port")}
+    facts = [*graph.train, *graph.valid, *graph.test]
+    shown = {graph.names.show(graph.terms[o]) for _, p, o in facts if graph.predicates[p] == e("port")}
     assert shown == {"Gain of Mixer", "port of Mixer", "Gain of delay"}
     assert graph.names.show(graph.terms[graph.entity("Gain of delay")]) == "Gain of delay"
 

@@ -53,9 +53,10 @@ class Oddities:
                 applies = rule.kind == "functional" or self.context.classes.having([rule.restricted])[self._kind(s)]
                 limit = 1 if rule.limit is None else rule.limit
                 yield "cardinality", MEANINGS["cardinality"], 0.5, applies & (np.bincount(s)[s] > limit)
-            elif rule.kind == "range" and all(map(is_datatype, rule.options)) and LITERAL not in rule.options:
+            elif rule.kind == "range" and any(map(is_datatype, rule.options)) and LITERAL not in rule.options:
                 declared = f" ({', '.join(map(self.graph.names.short, rule.options))})"
                 allowed = np.isin(self.datatypes, list(widened(rule.options)))
+                allowed[0] = not all(map(is_datatype, rule.options))  # an IRI may have one of the other options
                 yield "datatype", MEANINGS["datatype"] + declared, 0.05, ~allowed[self.datatype[o]]
                 if len(rule.options) == 1 and rule.options[0] in INTEGERS:
                     outside = outside_integers(rule.options[0], self.numbers[o])
