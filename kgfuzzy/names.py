@@ -59,13 +59,13 @@ def blank_labels(links: Iterable[Triple], labels: Mapping[str, str]) -> dict[str
     }
 
 
-def more_prefixes(prefixes: Mapping[str, str], vocabulary: Iterable[str]) -> dict[str, str]:
-    """Prefixes for the namespaces of predicates and classes that have none, as in N-Triples files."""
+def more_prefixes(prefixes: Mapping[str, str], vocabulary: Iterable[str], least: int = 1) -> dict[str, str]:
+    """Prefixes for the namespaces that have none, as in N-Triples files, and hold so many of these terms."""
     found = dict(terms.PREFIXES) | dict(prefixes)
     spaces = Counter(LOCAL.sub("", term)[1:-1] for term in vocabulary if term.startswith("<http"))
-    for space, _ in sorted(spaces.items(), key=lambda item: (-item[1], item[0]))[:20]:
+    for space, count in sorted(spaces.items(), key=lambda item: (-item[1], item[0]))[:20]:
         words = re.findall(r"[a-z][a-z0-9]+", re.sub(r"^\w+:|\.[a-z]+/$", "", space.lower()))
-        if words and space not in found.values() and words[-1] not in found:
+        if count >= least and words and space not in found.values() and words[-1] not in found:
             found[words[-1]] = space
     return {prefix: space for prefix, space in found.items() if terms.PREFIXES.get(prefix) != space}
 

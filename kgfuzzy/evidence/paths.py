@@ -47,7 +47,9 @@ class Paths(Evidence):
                 ]
                 path = "".join(context.name(node) + arrow for node, arrow in zip(nodes, [*arrows, ""]))
                 alike = " among entities of the same classes" * (max(steps) >= rows)
-                weak = "only a weak path joins the two: " * (own and holds < cases / 3)
+                if own and holds > 0.8 * cases:  # so sure a path is no reason for doubt
+                    return None
+                weak = "only a weak path joins the two: " * own
                 return f"{weak}{path}; this rule{alike} holds in {holds:,} of {cases:,} cases"
         if own and (rules := context.rules.get(row)):
             return f"none of the {len(rules)} paths that suggest {context.predicate(row)} joins the two"

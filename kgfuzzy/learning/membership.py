@@ -68,16 +68,16 @@ class Membership:
 
 
 def summary(graph: Graph) -> Iterator[dict[str, Any]]:
-    """For each side of each predicate, the best membership among the entities of each most specific class."""
+    """For each side of each predicate, the mean membership of the entities of each most specific class."""
     if not len(graph.train):
         return
     scope = Scope(graph, complete=False)
-    membership, leaves = Membership(Lookup(scope, torch.device("cpu"))), scope.leaves(scope.classes).tocoo()
+    membership, leaves = Membership(Lookup(scope, torch.device("cpu"))), scope.leaves(scope.classes)
+    members = np.maximum(np.bincount(scope.kind) @ leaves, 1)
     for row in range(scope.rows):
-        number, entities, _ = membership.census(row)
-        by_kind, by_class = np.zeros(scope.kinds), np.zeros(len(graph.classes))
-        np.maximum.at(by_kind, scope.kind[entities.numpy()], membership(number, entities).numpy())
-        np.maximum.at(by_class, leaves.col, by_kind[leaves.row])
+        number, entities, counts = membership.census(row)
+        by_kind = np.bincount(scope.kind[entities.numpy()], membership(number, entities) * counts, scope.kinds)
+        by_class = by_kind @ leaves / members
         supported = scope.counts.support[scope.counts.support[:, 0] == row, 1]
         for c in sorted(supported[by_class[supported] > 0], key=lambda c: -by_class[c]):
             side = "subject" if row % 2 else "object"

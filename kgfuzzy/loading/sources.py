@@ -95,7 +95,8 @@ class Sources:
                 self.graphs.replace(name, parts.get(name, ()))
             forget(self.graphs, self.manifest)
             vocabulary = {p for _, p, _ in parts["train"]} | {c for _, _, c in parts["types"]}
-            self.manifest.prefixes = more_prefixes(self.manifest.prefixes, vocabulary)
+            individuals = {s for name in ("types", "train") for s, _, _ in parts[name]}
+            self.manifest.prefixes = more_prefixes(more_prefixes(self.manifest.prefixes, vocabulary), individuals, 100)
             _warn_of_imports(parts["schema"])
             given = self._union(self.having("valid")), self._union(self.having("test"))
             if repeated := len((given[0] | given[1]) & parts["train"]) + len(given[1] & parts["valid"]):

@@ -59,6 +59,7 @@ def write(path: Path, models: Mapping["Model", Metrics | None], suggestions: Tab
     environment.filters |= {
         "show": graph.names.show,
         "short": graph.names.short,
+        "unfoldered": lambda sources: ", ".join(Path(name).name for name in sources.split(", ")),
         "grouped": "{:,}".format,
         "share": lambda value: "" if value is None else f"{value:.3f}",
     }

@@ -20,12 +20,13 @@ from kgfuzzy.terms import Triple
 
 BATCH = 500_000  # triples written at a time, which bounds the loader's memory
 SMALL = 2_000  # a bulk write makes files of its own, which only pays above this many triples
+LARGE = 5_000_000  # triples written in a step, from which merging their files pays: it halves the cost of reading
 
 
 class EmbeddedGraphs(Graphs):
     def __init__(self, dataset: str, database: ox.Store) -> None:
         super().__init__(dataset)
-        self.database, self.is_open = database, True
+        self.database, self.is_open, self.written = database, True, 0
 
     def select(self, query: str) -> Iterator[Row]:
         return _rows(self.database.query(query))
@@ -52,6 +53,7 @@ class EmbeddedGraphs(Graphs):
         while batch := list(islice(remaining, BATCH)):
             write = self.database.bulk_load if len(batch) > SMALL else self.database.load
             write(terms.lines(batch), ox.RdfFormat.N_TRIPLES, to_graph=self._node(part), lenient=True)
+            self.written += len(batch)
 
     def remove(self, part: str, triples: Iterable[Triple]) -> None:
         graph = self._node(part)
@@ -105,6 +107,8 @@ class EmbeddedStore(Store):
             with self._open(ox.Store(str(draft))) as graphs:
                 yield graphs
                 graphs.database.flush()
+                if graphs.written > LARGE:
+                    graphs.database.optimize()
 
     def destroy(self) -> None:
         with files.locked(self.folder):
