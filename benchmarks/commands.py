@@ -121,12 +121,17 @@ def measure(name: str, way: str, options: argparse.Namespace) -> dict[str, dict]
     if not saved or {"load", "prepare", "all"} & set(options.again):  # these do nothing on a store that has had them
         shutil.rmtree(folder, ignore_errors=True)
         saved = {}
-    shutil.rmtree(folder / "run", ignore_errors=True)
     folder.mkdir(parents=True, exist_ok=True)
     wanted = set(options.commands) - ({"help"} if way == "api" else set())
-    for command in reversed(COMMANDS):
-        wanted |= {COMMANDS[command]} if command in wanted else set()
+    left = WORK / "commands" / f"{name}-cli" / "run"  # by `run`: on a large graph, it saves training again
+    if left.exists() and wanted.isdisjoint(("load", "prepare", "train", "run")):
+        job["store"] = str(left)
+    else:
+        for command in reversed(COMMANDS):
+            wanted |= {COMMANDS[command]} if command in wanted else set()
     due = [c for c in COMMANDS if c in wanted and (c in options.again or "seconds" not in saved.get(c, {}))]
+    if "run" in due:
+        shutil.rmtree(folder / "run", ignore_errors=True)
     for at, result in enumerate((through_api if way == "api" else through_cli)(due, job)):
         saved = keep(path, terms, saved | {due[at]: result})
         note(f"{name}, {way}, {due[at]}: {cell(result)} {result.get('error', '')}")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from kgfuzzy.arrays import Array
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.evidence import fitting, mining
 from kgfuzzy.evidence.blend import EVIDENCE, priors
@@ -20,6 +21,7 @@ from kgfuzzy.statistics.graph import Graph, Scope
 from kgfuzzy.trained import Instance, Trained
 
 REFIT_EPOCHS = 3
+FITTED = 50_000_000  # predicates x entities, up to which every predicate gets weights of its own
 
 
 def train(
@@ -41,7 +43,7 @@ def train(
             evaluated.rules |= mining.mine(seen, np.flatnonzero(graph.targets).tolist(), settings.seed)
             if settings.refit:
                 complete.rules |= mining.recount(everything, evaluated.rules)
-            if len(valid := graph.held_out("valid")):
+            if len(valid := _validation(graph)):
                 trained.weights = fitting.fit(trained.blend(device=device), valid, settings.seed)
     summary["seconds"] = time.monotonic() - start
     return trained
@@ -50,11 +52,18 @@ def train(
 def calibrated(trained: Trained) -> Trained:
     if trained.calibration is None:
         with bar("Calibrating"):
-            settings, valid = trained.settings, trained.graph.held_out("valid")
+            settings, valid = trained.settings, _validation(trained.graph)
             found = calibrate(trained.blend(), valid, settings.missing_share, settings.seed)
             trained.calibration, missing, trained.summary["calibration"] = found
             trained.summary["missing_share"] = dict(zip(trained.graph.predicates, (missing / (1 + missing)).tolist()))
     return trained
+
+
+def _validation(graph: Graph) -> Array:
+    """Each predicate costs passes over all entities, so on a vast graph the smaller ones keep the shared weights."""
+    facts = graph.held_out("valid")
+    largest = np.argsort(-np.bincount(facts[:, 1]), kind="stable")[: max(FITTED // graph.entities, 50)]
+    return facts[np.isin(facts[:, 1], largest)]
 
 
 def _embed(

@@ -24,9 +24,7 @@ def main(job: dict) -> None:
     def run() -> None:
         fresh = kgfuzzy.open(folder / "run")
         fresh.load(*job["files"], **job["split"])
-        trained = fresh.train(**job["training"])
-        trained.evaluate()
-        trained.suggest()
+        fresh.train(**job["training"]).report()
 
     calls = {
         "load": lambda: data.load(*job["files"], **job["split"]),

@@ -87,8 +87,9 @@ class Missing:
         found: list[Scored] = []
         with bar("Searching", len(predicates)) as advance:
             sizes = self.graph.complete.sizes[2 * np.array(predicates, int), 0]
+            fewest = min(2000, 2 * QUESTIONS // max(len(predicates), 1))
             for p, size in zip(predicates, sizes):
-                found += self._best_of(p, max(2000, QUESTIONS * size // max(sizes.sum(), 1)), 2 * top, least)
+                found += self._best_of(p, max(fewest, QUESTIONS * size // max(sizes.sum(), 1)), 2 * top, least)
                 advance()
         found.sort(key=lambda item: (-item[0], item[1]))
         found = list(self._without_twins(found))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kgfuzzy.arrays import Array, lookup, totals
+from kgfuzzy.arrays import Array, grouped, lookup, totals
 from kgfuzzy.evidence.base import ByCandidate, ByGroup, Context, Evidence, Signal, side, stacked
 from kgfuzzy.learning.membership import class_fit
 
@@ -67,11 +67,15 @@ class Cardinality(OfCandidate):
 
     def features(self, row: int, entity: Array, own: Any) -> Array:
         degree = np.maximum(self.context.degree(row, entity) - own, 0)
-        same, more = self._alike(row, self.context.sort[entity], degree, own, by_sort=True)
-        all_same, all_more = self._alike(row, 0 * entity, degree, own, by_sort=False)
+        sorts = len(self.context.sort_sizes)
+        cases, case = grouped((degree * sorts + self.context.sort[entity]) * 2 + own)  # far fewer than the entities
+        (degree, sort), own = np.divmod(cases // 2, sorts), cases % 2
+        same, more = self._alike(row, sort, degree, own, by_sort=True)
+        all_same, all_more = self._alike(row, 0 * sort, degree, own, by_sort=False)
         pooled = ((degree + 1) * all_more + 2 * degree + 0.01) / (all_same + 2)
         rate = ((degree + 1) * more + 2 * pooled) / (same + 2) + 1e-4
-        return stacked(np.log(rate), np.log1p(rate), np.log(pooled + 1e-4), np.log1p(degree), degree == 0, degree == 1)
+        table = stacked(np.log(rate), np.log1p(rate), np.log(pooled + 1e-4), np.log1p(degree), degree == 0, degree == 1)
+        return table.take(case, 0)
 
     def _alike(self, row: int, sort: Array, degree: Array, own: Any, by_sort: bool) -> tuple[Array, Array]:
         """How many entities of the sort have this degree, and how many one more."""
