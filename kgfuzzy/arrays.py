@@ -48,6 +48,13 @@ def spans(starts: Array, lengths: Array) -> tuple[Array, Array]:
     return owner, np.arange(len(owner)) + (starts - np.cumsum(lengths) + lengths)[owner]
 
 
+def matches(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """(position in `wanted`, position in `keys`) for each equal pair. The keys are sorted, and may repeat."""
+    wanted = wanted.astype(keys.dtype, copy=False)  # or the search would convert all the keys
+    start = np.searchsorted(keys, wanted)
+    return spans(start, np.searchsorted(keys, wanted, "right") - start)
+
+
 def ranks_within(groups: Array, values: Array) -> Array:
     """Each element's rank in its group, from 0 for the highest value."""
     order = np.lexsort((-values, groups))

@@ -22,7 +22,7 @@ from kgfuzzy.results import Table
 from kgfuzzy.settings import Preparation, choose, require
 from kgfuzzy.statistics import tables
 from kgfuzzy.store import adhoc, files, inventory, queries
-from kgfuzzy.store.base import Graphs, Store
+from kgfuzzy.store.base import Graphs, Manifest, Store
 from kgfuzzy.store.embedded import EmbeddedStore
 from kgfuzzy.store.shelf import Shelf
 
@@ -279,7 +279,7 @@ class Dataset:
         self._writes += 1
 
     @contextmanager
-    def reading(self, required: bool = True) -> Iterator[tuple[Graphs, Any]]:
+    def reading(self, required: bool = True) -> Iterator[tuple[Graphs, Manifest]]:
         """The open graphs and their manifest."""
         with self.store.reading() as store:
             manifest = store.manifest()
@@ -288,7 +288,7 @@ class Dataset:
             yield store, manifest
 
     @contextmanager
-    def _prepared(self) -> Iterator[tuple[Graphs, Any]]:
+    def _prepared(self) -> Iterator[tuple[Graphs, Manifest]]:
         while True:  # another command may load between the two steps
             self.prepare()
             with self.reading() as (store, manifest):

@@ -8,7 +8,7 @@ from graphs import e, loaded
 
 from kgfuzzy.learning.constraints import BY_CLASS, BY_FACT, CONTRADICTIONS, Constraints
 from kgfuzzy.learning.lookup import Lookup
-from kgfuzzy.statistics.graph import Scope
+from kgfuzzy.statistics.graph import Constraint, Scope
 from kgfuzzy.terms import iri
 
 CLASSES = "ABCDEF"
@@ -126,7 +126,7 @@ def test_contradictions(tmp_path, axioms, kind, forbidden, allowed):
 def test_a_property_without_facts_is_filled_by_those_that_imply_it(tmp_path):
     graph = loaded(tmp_path, ":a a :A ; :q :b . :c :r :d ." + AT_MOST_ONE).graph()
     links = [["implies", e("q"), None, [e("p")], None], ["implies-reversed", e("r"), None, [e("p")], None]]
-    broken = judge(replace(graph, rules=graph.rules + links))
+    broken = judge(replace(graph, constraints=graph.constraints + [Constraint(*link) for link in links]))
     assert broken("a", "q", "c") == broken("c", "r", "a") == {"cardinality"}
     assert broken("b", "r", "a") == broken("a", "r", "c") == set()
 

@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+import kgfuzzy
+from kgfuzzy.evidence import blend, counts
+from kgfuzzy.learning import models, strategies
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -36,3 +40,17 @@ def test_links_between_pages_lead_somewhere():
     ]
     assert links
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_additions_on_the_architecture_page_work(tmp_path, monkeypatch):
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    sampler, model, evidence = re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    for module, table, entry in ((strategies, "STRATEGIES", sampler), (models, "MODELS", model)):
+        monkeypatch.setitem(vars(module)[table], *eval(f"{{{entry}}}", vars(module)).popitem())
+    exec(evidence, names := dict(vars(counts)))
+    monkeypatch.setitem(blend.EVIDENCE, "labelled", names["Labelled"])
+    data = kgfuzzy.open(tmp_path)
+    data.load(example=True)
+    trained = data.train(sampler="unseen-fuzzy", model="scale", epochs=3)
+    assert trained.trained.weights["labelled"].any()
+    assert trained.evaluate()["micro"]["mrr"] > 0.7 and trained.suggest() and trained.check()

@@ -20,6 +20,12 @@ def test_namesakes_are_told_apart_and_long_texts_are_cut(tmp_path):
     assert len(names.show(literal("word " * 100))) == 120
 
 
+def test_a_namespace_of_many_subjects_gets_a_prefix(tmp_path):
+    facts = "".join(f"<http://e.org/people/{n}> :p <http://e.org/own{n}/x> .\n" for n in range(100))
+    names = loaded(tmp_path, facts + "<http://e.org/few/x> :p :o .").graph().names
+    assert [names.show(e(name)) for name in ("people/7", "few/x")] == ["people:7", ":few/x"]
+
+
 def test_long_texts_only_describe(tmp_path):
     facts = "".join(f':x{n} :code "{"x" * 101}{n % 3}" ; :colour "c{n % 3}" .\n' for n in range(30))
     roles = {row["predicate"]: row["role"] for row in loaded(tmp_path, facts).stats()}

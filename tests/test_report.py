@@ -167,3 +167,10 @@ def test_chart_axes():
     assert charts.ticks(0.73) == pytest.approx([0, 0.2, 0.4, 0.6, 0.8])
     assert charts.ticks(50) == [0, 10, 20, 30, 40, 50]
     assert charts.chart({"diverged": [(1, float("nan"))]}) is None
+
+
+def test_the_report_names_its_source_but_not_the_folder(run, tmp_path_factory):
+    data = kgfuzzy.open(tmp_path_factory.mktemp("elsewhere") / "store")
+    data.load(source := run[0].root.parent / "<u>zoo.ttl")
+    page = data.train(epochs=0, evidence=False).report().read_text(encoding="utf-8")
+    assert page.count("zoo.ttl") > 1 and str(source.parent) not in page

@@ -214,3 +214,12 @@ def test_two_processes_reach_the_mrr_of_one(shared, tmp_path):
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)[0]["model"] == "two"
     assert data.model("two").evaluate()["micro"]["mrr"] == pytest.approx(alone, abs=0.01)
+
+
+def test_on_a_vast_graph_small_predicates_share_their_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr("kgfuzzy.training.FITTED", 0)
+    chance = random.Random(0)
+    facts = "".join(f":x{n} :p{p} :x{chance.randrange(60)} .\n" for p in range(55) for n in range(60))
+    trained = loaded(tmp_path, facts).train(epochs=1).trained
+    weights = np.concatenate(list(trained.weights.values()), 1)
+    assert len(np.unique(weights, axis=0)) == 2 * 50 + 1

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kgfuzzy.arrays import Array, grouped, ranks_within, spans
+from kgfuzzy.arrays import Array, grouped, matches, ranks_within
 from kgfuzzy.evidence.base import ByPair, Context, Evidence, Signal, stacked
 from kgfuzzy.statistics.graph import incidence
 
@@ -22,7 +22,7 @@ class Constants(Evidence):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.rules = lru_cache(8)(self._rules)
+        self.rules, self.by_answer = lru_cache(8)(self._rules), lru_cache(8)(self._by_answer)
 
     @cached_property
     def traits(self) -> tuple[Array, Any, Any]:
@@ -53,24 +53,26 @@ class Constants(Evidence):
         best = ranks_within(trait, holds + 1 / (2 + self.context.degree(row, answer))) < ANSWERS
         return trait[best], answer[best], holds[best], traits.sum(axis=0)[trait[best]].astype(np.float32)
 
+    def _by_answer(self, row: int) -> tuple[Array, ...]:
+        """The surest few rules for each answer, sorted by answer."""
+        trait, answer, holds, cases = rules = self.rules(row)
+        rule = np.flatnonzero(np.diff(self.traits[2].indptr)[trait] <= WIDEST)
+        rule = rule[ranks_within(answer[rule], holds[rule] / (cases[rule] + 3)) < ANSWERS // 5]
+        rule = rule[np.argsort(answer[rule], kind="stable")]
+        return tuple(column[rule] for column in rules)
+
     def signal(self, row: int, kept: Array) -> Signal:
         _, has, holders = self.traits
         entities = self.scope.entities
         trait, answer, holds, cases = self.rules(row)
         held = has[kept].tocoo()
-        start = np.searchsorted(trait, held.col)
-        owner, rule = spans(start, np.searchsorted(trait, held.col, "right") - start)
+        owner, rule = matches(trait, held.col)
         forward = held.row[owner].astype(np.int64) * entities + answer[rule], holds[rule], cases[rule]
 
-        trait, answer, holds, cases = self.rules(row ^ 1)
-        rule = np.flatnonzero(np.isin(answer, kept))
-        rule = rule[np.diff(holders.indptr)[trait[rule]] <= WIDEST]
-        rule = rule[ranks_within(answer[rule], holds[rule] / (cases[rule] + 3)) < ANSWERS // 5]
-        rule = rule[np.argsort(answer[rule], kind="stable")]
-        start = np.searchsorted(answer[rule], kept)
-        question, at = spans(start, np.searchsorted(answer[rule], kept, "right") - start)
-        named = holders[trait[rule[at]]].tocoo()
-        rule = rule[at][named.row]
+        trait, answer, holds, cases = self.by_answer(row ^ 1)
+        question, at = matches(answer, kept)
+        named = holders[trait[at]].tocoo()
+        rule = at[named.row]
         backward = question[named.row] * entities + named.col, holds[rule], cases[rule]
 
         keys, pair = grouped(np.concatenate([forward[0], backward[0]]))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kgfuzzy.arrays import Array, distinct, find, spans
+from kgfuzzy.arrays import Array, distinct, find, matches, spans
 from kgfuzzy.evidence.base import Context, Rule
 from kgfuzzy.evidence.walks import Walker
 from kgfuzzy.statistics.graph import questions
@@ -89,7 +89,7 @@ class _Search:
         walks.append(coded(fact[at], first[at], step))
         at, step = self._between(s[other], far)
         walks.append(coded(other[at], step, last[at] ^ 1))
-        left, right = spans(np.searchsorted(other, fact), np.bincount(other, minlength=len(s))[fact])
+        left, right = matches(other, fact)
         at, step = self._between(near[left], far[right])
         walks.append(coded(fact[left[at]], first[left[at]], step, last[right[at]] ^ 1))
         codes, counts = np.unique(distinct(np.concatenate(walks)) // FACTS, return_counts=True)
@@ -109,7 +109,5 @@ class _Search:
 
     def _between(self, source: Array, target: Array) -> tuple[Array, Array]:
         """(position, step) for each link from a source to its target."""
-        keys = source * self.scope.entities + target
-        start = np.searchsorted(self.keys, keys)
-        owner, at = spans(start, np.searchsorted(self.keys, keys, "right") - start)
+        owner, at = matches(self.keys, source * self.scope.entities + target)
         return owner, self.step[at]

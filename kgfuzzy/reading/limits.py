@@ -36,8 +36,8 @@ def too_deep(where: object, what: str, limit: int) -> KgfuzzyError:
     return KgfuzzyError(f"{where}: {what} are nested more than {limit} deep. Name the inner nodes to flatten them.")
 
 
-def chunks(stream: IO[str], path: Path, *, json: bool) -> Iterator[str]:
-    """Turtle or JSON text, each chunk once it is known to be within the limits."""
+def check(stream: IO[str], path: Path, *, json: bool) -> None:
+    """Reads Turtle or JSON to its end, and refuses it if it is over a limit."""
     step, limit = (_JSON, JSON_DEPTH) if json else (_TURTLE, DEPTH)
     line, brackets, triples, rest = 1, 0, 0, ""
 
@@ -58,7 +58,6 @@ def chunks(stream: IO[str], path: Path, *, json: bool) -> Iterator[str]:
         line, rest = line + rest.count("\n", 0, match.end()), rest[match.end() :]
         if len(rest) > TERM_SIZE:
             raise too_long(where(0))
-        yield chunk
 
 
 def blocks(stream: IO[str], path: Path) -> Iterator[tuple[int, str]]:

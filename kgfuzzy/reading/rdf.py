@@ -39,19 +39,16 @@ def by_line(path: Path, syntax: ox.RdfFormat, skip_bad_lines: bool) -> tuple[lis
 def whole(path: Path, syntax: ox.RdfFormat, base: str) -> tuple[list[Triple], dict[str, str]]:
     """The triples and the prefixes of a file in any other syntax."""
     if syntax == ox.RdfFormat.RDF_XML:
-        rewriter = rdfxml.Rewriter(path)
-        with streams.binary(path) as raw:
-            triples, _ = _parsed(streams.joined(rewriter.chunks(raw)), path, syntax, base)
-        return triples, rewriter.prefixes
+        rewritten = rdfxml.Rewritten(path)
+        return _parsed(rewritten.text.getvalue(), path, syntax, base)[0], rewritten.prefixes
     with streams.text(path) as stream:
-        if syntax == ox.RdfFormat.JSON_LD:
-            return _parsed(jsonld.checked("".join(limits.chunks(stream, path, json=True)), path), path, syntax, base)
-        return _parsed(streams.joined(limits.chunks(stream, path, json=False)), path, syntax, base)
+        limits.check(stream, path, json=syntax == ox.RdfFormat.JSON_LD)
+        stream.seek(0)
+        source = jsonld.checked(stream.read(), path) if syntax == ox.RdfFormat.JSON_LD else stream
+        return _parsed(source, path, syntax, base)
 
 
-def _parsed(
-    source: IO[bytes] | str, path: Path, syntax: ox.RdfFormat, base: str
-) -> tuple[list[Triple], dict[str, str]]:
+def _parsed(source: IO[str] | str, path: Path, syntax: ox.RdfFormat, base: str) -> tuple[list[Triple], dict[str, str]]:
     parser = ox.parse(source, syntax, base_iri=base, lenient=True)
     # N3 puts what a formula quotes, and so does not assert, in a graph of its own.
     quads = (quad for quad in parser if quad.graph_name == ox.DefaultGraph()) if syntax == ox.RdfFormat.N3 else parser

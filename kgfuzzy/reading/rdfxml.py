@@ -4,23 +4,22 @@ Oxigraph's parser takes a file that is cut short for a whole one, and knows neit
 entity. Expat does, and it bounds the expansion of entities.
 """
 
-from collections.abc import Iterator
+from io import StringIO
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import NoReturn
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.reading import limits
-from kgfuzzy.reading.streams import CHUNK
+from kgfuzzy.reading import limits, streams
 
 ENTITIES = 1000  # older versions of Expat recurse along a chain of entities
 
 
-class Rewriter:
+class Rewritten:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.pieces: list[str] = []
+        self.text = StringIO()
         self.prefixes: dict[str, str] = {}
         self.depth = self.text_size = self.entities = 0
         self.parser = parser = expat.ParserCreate()
@@ -28,16 +27,11 @@ class Rewriter:
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler, parser.EntityDeclHandler = self._text, self._entity
         parser.ExternalEntityRefHandler = parser.NotStandaloneHandler = self._external
-
-    def chunks(self, stream: IO[bytes]) -> Iterator[str]:
-        chunk = stream.read(CHUNK).lstrip()
-        while chunk:
-            self._feed(chunk)
-            yield "".join(self.pieces)
-            self.pieces.clear()
-            chunk = stream.read(CHUNK)
-        self._feed(b"")
-        yield "".join(self.pieces)
+        with streams.binary(path) as stream:
+            self._feed(stream.read(streams.CHUNK).lstrip())
+            while chunk := stream.read(streams.CHUNK):
+                self._feed(chunk)
+            self._feed(b"")
 
     @property
     def where(self) -> str:
@@ -67,17 +61,17 @@ class Rewriter:
         if self.depth == 1:
             self.prefixes = {key[6:]: value for key, value in attributes.items() if key.startswith("xmlns")}
         written = "".join([f" {key}={quoteattr(value)}" for key, value in attributes.items()])
-        self.pieces.append(f"<{name}{written}>")
+        self.text.write(f"<{name}{written}>")
 
     def _end(self, name: str) -> None:
         self.depth, self.text_size = self.depth - 1, 0
-        self.pieces.append(f"</{name}>")
+        self.text.write(f"</{name}>")
 
     def _text(self, text: str) -> None:
         self.text_size += len(text)
         if self.text_size > limits.TERM_SIZE:
             raise limits.too_long(self.where)
-        self.pieces.append(escape(text).replace("\r", "&#13;"))
+        self.text.write(escape(text).replace("\r", "&#13;"))
 
     def _entity(self, *_: object) -> None:
         self.entities += 1

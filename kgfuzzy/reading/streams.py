@@ -39,22 +39,3 @@ def binary(path: Path) -> Iterator[IO[bytes]]:
 def text(path: Path) -> Iterator[IO[str]]:
     with binary(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as decoded:
         yield decoded
-
-
-def joined(pieces: Iterator[str]) -> IO[bytes]:
-    """A stream for a parser to read, made of pieces of text."""
-    return io.BufferedReader(_Pieces(pieces))
-
-
-class _Pieces(io.RawIOBase):
-    def __init__(self, pieces: Iterator[str]) -> None:
-        self.pieces, self.piece = filter(None, pieces), io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if count := self.piece.readinto(buffer):
-            return count
-        self.piece = io.BytesIO(next(self.pieces, "").encode())
-        return self.piece.readinto(buffer)

@@ -29,7 +29,8 @@ def cached(graphs: Graphs, manifest: Manifest, folder: Path) -> Graph:
     with files.locked(folder.parent):
         if manifest.prepared and (folder / manifest.prepared["fingerprint"]).exists():
             return replace(Graph.load(folder), prefixes=manifest.prefixes)
-        graph = extract(graphs, manifest)
+        with bar("Reading statistics"):
+            graph = extract(graphs, manifest)
         with files.replacing(folder) as draft:
             graph.save(draft)
             (draft / graph.fingerprint).touch()
@@ -38,79 +39,76 @@ def cached(graphs: Graphs, manifest: Manifest, folder: Path) -> Graph:
 
 def extract(graphs: Graphs, manifest: Manifest) -> Graph:
     prepared: Any = manifest.prepared
-    with bar("Reading statistics"):
-        seen: dict[str, int] = {}
-        parts = [numbered(graphs.triples(name), seen) for name in SPLIT]
-        aliases = {alias: name for alias, _, name in graphs.triples("aliases")}
-        kinds: dict[str, str] = dict(graphs.rows("kinds", kinds=["kinds:train"]))
-        typed = [seen.setdefault(entity, len(seen)) for entity in kinds if entity not in aliases]
-        spelled = np.array(list(seen), object)
-        is_literal = np.array([terms.is_literal(term) for term in seen], bool)
-
-        # Train's predicates come first, so that the held-out facts cannot change their numbers.
-        first = sorted(spelled[np.unique(parts[0][:, 1])])
-        predicates = first + sorted(set(spelled[np.unique(np.concatenate(parts)[:, 1])]) - set(first))
-        describing = [seen[p] for p in predicates if prepared["roles"][p] == "description"]
-        apart = [np.isin(facts[:, 1], describing) & is_literal[facts[:, 2]] for facts in parts]
-        descriptions = np.concatenate([facts[mask] for facts, mask in zip(parts, apart)])
-        parts = [facts[~mask] for facts, mask in zip(parts, apart)]
-
-        is_entity, is_value = np.zeros((2, len(seen)), bool)
-        is_entity[np.concatenate(parts)[:, ::2]] = is_entity[descriptions[:, 0]] = is_entity[typed] = True
-        is_value[descriptions[:, 2]] = True
-        entities = sorted(spelled[is_entity])
-        if 2 * len(predicates) * len(entities) ** 2 >= 2**63:
-            raise KgfuzzyError(
-                "The graph is past the limit of 2^62 for predicates x entities x entities. Use --ignore."
-            )
-        names = entities + sorted(spelled[is_value & ~is_entity])
-        term_ids, predicate_ids = np.zeros((2, len(seen)), np.int64)
-        term_ids[[seen[term] for term in names]] = np.arange(len(names))
-        predicate_ids[[seen[p] for p in predicates]] = np.arange(len(predicates))
-
-        def renumbered(facts: Array) -> Array:
-            return _sorted(np.stack([term_ids[facts[:, 0]], predicate_ids[facts[:, 1]], term_ids[facts[:, 2]]], 1))
-
-        train, valid, test, descriptions = map(renumbered, (*parts, descriptions))
-        hierarchy = [pair for pair in graphs.rows("hierarchy") if not any(c.startswith(BLANK) for c in pair)]
-        rules = constraints(graphs)
-        classes = sorted({c for _, _, c in graphs.rows("kind-classes")} | {c for pair in hierarchy for c in pair})
-        index = {term: i for i, term in enumerate(predicates)}
-        class_ids = {c: i for i, c in enumerate(classes)}
-        twins = [
-            (index[p], index[q], flipped, declared)
-            for declared, key in enumerate(("duplicates", "declared"))
-            for p, q, flipped in prepared[key]
-            if p in index and q in index
-        ]
-        graph = Graph(
-            terms=names,
-            entities=len(entities),
-            predicates=predicates,
-            classes=classes,
-            train=train,
-            valid=valid,
-            test=test,
-            descriptions=descriptions,
-            inferred=train[:0],
-            accepted=sorted(map(list, graphs.triples(part(ACCEPTED)))),
-            rejected=sorted(map(list, graphs.triples("rejected"))),
-            deletions=sorted(map(list, graphs.triples("aside:rejected"))),
-            targets=np.array([prepared["roles"][p] == "target" for p in predicates], bool),
-            twins=_table(twins, 4),
-            hierarchy=_table(((class_ids[c], class_ids[d]) for c, d in hierarchy), 2),
-            rules=[list(rule) for rule in rules],
-            labels={},
-            aliases=aliases,
-            prefixes=manifest.prefixes,
-            given=prepared["given"],
-            fingerprint=prepared["fingerprint"],
-            trained=_counts(graphs, ["train"], "kinds:train", entities, index, class_ids),
-            complete=_counts(graphs, SPLIT, "kinds", entities, index, class_ids),
-        )
-        graph.labels = _labels(graph, graphs.triples("schema"))
-        graph.inferred = _sorted(graph.numbers(graphs.rows("inferred-facts")))
+    aliases = {alias: name for alias, _, name in graphs.triples("aliases")}
+    names, entities, predicates, facts = _facts(graphs, prepared["roles"], aliases)
+    hierarchy = [pair for pair in graphs.rows("hierarchy") if not any(c.startswith(BLANK) for c in pair)]
+    classes = sorted({c for _, _, c in graphs.rows("kind-classes")} | {c for pair in hierarchy for c in pair})
+    index, class_ids = ({term: i for i, term in enumerate(listed)} for listed in (predicates, classes))
+    twins = [
+        (index[p], index[q], flipped, declared)
+        for declared, key in enumerate(("duplicates", "declared"))
+        for p, q, flipped in prepared[key]
+        if p in index and q in index
+    ]
+    graph = Graph(
+        terms=names,
+        entities=entities,
+        predicates=predicates,
+        classes=classes,
+        train=facts[0],
+        valid=facts[1],
+        test=facts[2],
+        descriptions=facts[3],
+        inferred=facts[0][:0],
+        accepted=sorted(map(list, graphs.triples(part(ACCEPTED)))),
+        rejected=sorted(map(list, graphs.triples("rejected"))),
+        deletions=sorted(map(list, graphs.triples("aside:rejected"))),
+        targets=np.array([prepared["roles"][p] == "target" for p in predicates], bool),
+        twins=_table(twins, 4),
+        hierarchy=_table(((class_ids[c], class_ids[d]) for c, d in hierarchy), 2),
+        constraints=constraints(graphs),
+        labels={},
+        aliases=aliases,
+        prefixes=manifest.prefixes,
+        given=prepared["given"],
+        fingerprint=prepared["fingerprint"],
+        trained=_counts(graphs, ["train"], "kinds:train", names[:entities], index, class_ids),
+        complete=_counts(graphs, SPLIT, "kinds", names[:entities], index, class_ids),
+    )
+    graph.labels = _labels(graph, graphs.triples("schema"))
+    graph.inferred = _sorted(graph.numbers(graphs.rows("inferred-facts")))
     return graph
+
+
+def _facts(
+    graphs: Graphs, roles: dict[str, str], aliases: dict[str, str]
+) -> tuple[list[str], int, list[str], list[Array]]:
+    """The terms, how many of them are entities, the predicates, and train, valid, test and the descriptions."""
+    seen: dict[str, int] = {}
+    parts = [numbered(graphs.triples(name), seen) for name in SPLIT]
+    typed = [seen.setdefault(e, len(seen)) for e, _ in graphs.rows("kinds", kinds=["kinds:train"]) if e not in aliases]
+    spelled = np.array(list(seen), object)
+    is_literal = np.array([terms.is_literal(term) for term in seen], bool)
+
+    # Train's predicates come first, so that the held-out facts cannot change their numbers.
+    first = sorted(spelled[np.unique(parts[0][:, 1])])
+    predicates = first + sorted(set(spelled[np.unique(np.concatenate(parts)[:, 1])]) - set(first))
+    describing = [seen[p] for p in predicates if roles[p] == "description"]
+    apart = [np.isin(facts[:, 1], describing) & is_literal[facts[:, 2]] for facts in parts]
+    descriptions = np.concatenate([facts[mask] for facts, mask in zip(parts, apart)])
+    parts = [facts[~mask] for facts, mask in zip(parts, apart)]
+
+    is_entity, is_value = np.zeros((2, len(seen)), bool)
+    is_entity[np.concatenate(parts)[:, ::2]] = is_entity[descriptions[:, 0]] = is_entity[typed] = True
+    is_value[descriptions[:, 2]] = True
+    entities = sorted(spelled[is_entity])
+    if 2 * len(predicates) * len(entities) ** 2 >= 2**63:
+        raise KgfuzzyError("The graph is past the limit of 2^62 for predicates x entities x entities. Use --ignore.")
+    names = entities + sorted(spelled[is_value & ~is_entity])
+    ids = np.zeros((2, len(seen)), np.int64)  # as a term, and as a predicate
+    ids[0, [seen[term] for term in names]] = np.arange(len(names))
+    ids[1, [seen[p] for p in predicates]] = np.arange(len(predicates))
+    return names, len(entities), predicates, [_sorted(ids[[0, 1, 0], facts]) for facts in (*parts, descriptions)]
 
 
 def constraints(graphs: Graphs) -> list[Constraint]:

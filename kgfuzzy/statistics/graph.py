@@ -58,7 +58,7 @@ class Graph:
     targets: Array  # (predicates,) bool
     twins: Array  # (n, 4) predicate, predicate that repeats it, reversed, declared by the ontology
     hierarchy: Array  # (n, 2) class, superclass
-    rules: list[list[Any]]  # the fields of each `Constraint`
+    constraints: list[Constraint]
     labels: dict[str, str]
     aliases: dict[str, str]
     prefixes: dict[str, str]
@@ -66,10 +66,6 @@ class Graph:
     fingerprint: str
     trained: Counts
     complete: Counts
-
-    @cached_property
-    def constraints(self) -> list[Constraint]:
-        return [Constraint(*rule) for rule in self.rules]
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -132,7 +128,7 @@ class Graph:
         values = json.loads((folder / "graph.json").read_text()) | load_file(folder / "graph.safetensors")
         for scope in ("trained", "complete"):
             values[scope] = Counts(**{field.name: values.pop(f"{scope}.{field.name}") for field in fields(Counts)})
-        return cls(**values)
+        return cls(**values | {"constraints": [Constraint(*rule) for rule in values["constraints"]]})
 
 
 class Scope:
