@@ -1,12 +1,13 @@
 """The embedded store: one Oxigraph database per dataset. A step writes to a clone and then switches to it."""
 
+import ctypes
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice, takewhile
 from pathlib import Path
-from sys import intern
 from typing import Any
 
 import pyoxigraph as ox
@@ -82,7 +83,7 @@ class EmbeddedGraphs(Graphs):
 
 def _rows(solutions: Any) -> Iterator[Row]:
     for solution in solutions:
-        yield tuple([None if node is None else intern(terms.text(node)) for node in solution])
+        yield tuple([None if node is None else sys.intern(terms.text(node)) for node in solution])
 
 
 class EmbeddedStore(Store):
@@ -123,6 +124,8 @@ class EmbeddedStore(Store):
         finally:
             graphs.is_open = False
             del graphs.database  # Oxigraph closes a database when the last reference to it goes
+            if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+                trim(0)  # glibc would keep the gigabytes that a large join has freed, and training would add to them
 
 
 def _clone(source: str, target: str) -> None:
