@@ -9,7 +9,7 @@ from kgfuzzy.answers.causes import distinct
 from kgfuzzy.answers.findings import causes
 from kgfuzzy.evidence.base import Context
 from kgfuzzy.names import local
-from kgfuzzy.statistics.graph import Scope
+from kgfuzzy.statistics.graph import Constraint, Scope
 from kgfuzzy.terms import TYPE
 
 
@@ -142,7 +142,7 @@ def test_a_minimum_cardinality_is_read_from_the_ontology(tmp_path):
 def test_a_minimum_cardinality_counts_the_values(tmp_path):
     graph = loaded(tmp_path, ":x a :A ; :p :u . :y a :A ; :p :u, :v .").graph()
     rule = ["at-least", e("p"), e("A"), ["<http://www.w3.org/2002/07/owl#Thing>"], 2]
-    assert found(replace(graph, rules=[rule])) == ["some-values x type A"]
+    assert found(replace(graph, constraints=[Constraint(*rule)])) == ["some-values x type A"]
 
 
 def test_a_clash_comes_with_its_facts_under_its_own_predicate(tmp_path):
