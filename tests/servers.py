@@ -17,6 +17,7 @@ import pytest
 
 OXIGRAPH = Path(sys.executable).with_name("oxigraph")
 VIRTUOSO = Path(__file__).parents[1] / ".tools/virtuoso/bin/virtuoso-t"
+FUSEKI = Path(__file__).parents[1] / ".tools/fuseki/arguments"
 ROW_CAP = 10_000
 VIRTUOSO_INI = """
 [Database]
@@ -61,7 +62,7 @@ def free_ports(count):
 
 def require(program, remedy):
     if not program.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program.name} is not installed: {remedy}")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed: {remedy}")
 
 
 @contextmanager
@@ -113,6 +114,16 @@ def serve_virtuoso(folder):
 def oxigraph(tmp_path_factory):
     with serve_oxigraph(tmp_path_factory.mktemp("oxigraph"), "serve", "--location", "db") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def fuseki(tmp_path_factory):
+    require(FUSEKI, "run .ci/fuseki")
+    (port,) = free_ports(1)
+    url = f"http://127.0.0.1:{port}/data"
+    command = ["java", "-XX:TieredStopAtLevel=1", f"@{FUSEKI}", "--localhost", f"--port={port}", "--mem", "/data"]
+    with running(command, tmp_path_factory.mktemp("fuseki"), f"{url}/query"):
+        yield Server(f"{url}/query", f"{url}/update")
 
 
 @pytest.fixture(scope="session")
