@@ -1,9 +1,11 @@
 """The client against loopback servers that misbehave as real ones do."""
 
+import gzip
 import hashlib
 import json
 import random
 import re
+import socket
 import threading
 import time
 from base64 import b64encode
@@ -30,8 +32,9 @@ SECRET = "s3cr3t-value"
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        self.query = (form.get("query") or form["update"])[0]
+        self.body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        self.form = parse_qs(self.body) if "form" in self.headers["Content-Type"] else {}
+        self.query = self.form["query"][0] if self.form else self.body
         self.server.seen.append(self)
         self.server.behave(self)
 
@@ -57,7 +60,7 @@ def serve(monkeypatch):
     for name in ("USER", "PASSWORD", "TOKEN", "AUTH"):
         monkeypatch.delenv(f"KGFUZZY_{name}", raising=False)
         monkeypatch.delenv(f"KGFUZZY_FROM_{name}", raising=False)
-    monkeypatch.setattr(transport, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(transport, "FIRST_PAUSE", 0)
     started = []
 
     def start(behave=Handler.reply, data=DATA):
@@ -146,8 +149,8 @@ def trickle(request):
 @pytest.mark.parametrize(
     ("behave", "message"),
     [
-        (lambda r: r.reply(X_SQL_State="S1TAT"), "partial answer"),
-        (lambda r: r.reply(status=206), "partial answer"),
+        (lambda r: r.reply(X_SQL_State="S1TAT"), "its own time limit"),
+        (lambda r: r.reply(status=206), "its own time limit"),
         (lambda r: r.reply(b"<html>Sign in</html>", Content_Type="text/html"), "HTML page"),
         (lambda r: r.reply({"error": "quota"}), "whole SPARQL results"),
         (lambda r: r.reply(b""), "whole SPARQL results"),
@@ -297,3 +300,85 @@ def test_a_malformed_token_is_not_repeated(monkeypatch):
     with pytest.raises(UsageError) as failure:
         Client("http://127.0.0.1/")
     assert SECRET not in str(failure.value)
+
+
+@pytest.mark.parametrize("knows_infer", [True, False])
+def test_inferred_triples_are_left_out_where_a_server_can(serve, knows_infer):
+    def behave(request):
+        if "infer" in request.form and not knows_infer:
+            return request.reply(b"Unexpected parameter: infer", 400)
+        stated = request.form.get("infer") == ["false"] or not knows_infer
+        return request.reply(request.results(request.query if stated else request.query.replace("?o", "?inferred")))
+
+    client = Client(serve(behave).url)
+    client.leave_out_inferred()
+    assert set(client.select(ALL).rows) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "requests", "message"),
+    [
+        (429, {"exception": "Operation timed out. Last operation: Sort", "status": "ERROR"}, 1, "its own time limit"),
+        (503, b"Query timed out", 1, "its own time limit"),
+        (500, {"code": "ConcurrentModificationException", "detailedMessage": "Conflict"}, 4, "is busy"),
+        (500, {"code": "MemoryLimitExceededException"}, 4, "is busy"),
+        (500, b"Virtuoso 37000 Error\n\nSPARQL query:\nSELECT ?retry ?timeout {}", 1, "HTTP 500: Virtuoso 37000"),
+        (403, b"Please set a user-agent and respect our robot policy", 1, "KGFUZZY_CONTACT"),
+    ],
+)
+def test_only_faults_that_pass_are_tried_again(serve, status, body, requests, message):
+    server = serve(lambda r: r.reply(body, status))
+    with pytest.raises(KgfuzzyError, match=message):
+        Client(server.url).select(ALL)
+    assert len(server.seen) == requests
+
+
+def test_the_user_agent_names_a_contact(serve, monkeypatch):
+    monkeypatch.setenv("KGFUZZY_CONTACT", "ann@example.org\r\n")
+    Client((server := serve()).url).ask("ASK {}")
+    assert re.fullmatch(r"kgfuzzy/\S+ \(ann@example\.org\) SPARQLWrapper", server.seen[0].headers["User-Agent"])
+
+
+def test_updates_and_long_queries_are_not_sent_as_forms(serve):
+    server = serve(lambda r: r.reply({"boolean": True}))
+    client = Client(server.url + "?key=1")
+    client.update("CLEAR GRAPH <urn:a>"), client.ask("ASK {}"), client.ask(f"ASK {{ ?s ?p '{'é' * 40_000}' }}")
+    kinds = [(r.path, r.headers["Content-Type"].removeprefix("application/")) for r in server.seen]
+    assert kinds == [("/sparql?key=1", kind) for kind in ("sparql-update", "x-www-form-urlencoded", "sparql-query")]
+
+
+def test_a_compressed_answer_is_read(serve):
+    server = serve(lambda r: r.reply(gzip.compress(json.dumps(r.results()).encode()), Content_Encoding="gzip"))
+    assert set(Client(server.url).select(ALL).rows) == ROWS
+
+
+def test_a_server_that_is_down_is_named_without_its_key():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(KgfuzzyError, match=r"/sparql cannot be reached: .*refused\. Check the URL") as failure:
+            Client(f"http://127.0.0.1:{unused.getsockname()[1]}/sparql?key={SECRET}").ask("ASK {}")
+    assert SECRET not in str(failure.value)
+
+
+def updating(refused):
+    """A server that also runs updates, and takes anything that matches the pattern for a syntax error."""
+
+    def behave(request):
+        if re.search(refused, request.query):
+            return request.reply(b"Syntax error", 400)
+        if request.headers["Content-Type"] != "application/sparql-update":
+            return request.reply()
+        request.server.data.update(request.query)
+        return request.reply(b"", 204)
+
+    return behave
+
+
+def test_a_server_without_copy_keeps_a_dataset(serve, tmp_path):
+    store = EndpointStore("default", tmp_path / "default", serve(updating(r"^COPY"), "").url)
+    facts = [(s, "<urn:p>", o) for s, o in sorted(ROWS)]
+    for some in (facts[:5], facts[5:]):
+        with store.writing() as graphs:
+            graphs.add("train", some)
+    with store.reading() as graphs:
+        assert sorted(graphs.triples("train")) == facts

@@ -10,7 +10,7 @@ from kgfuzzy.store import results
 from kgfuzzy.store.base import Row
 from kgfuzzy.store.outline import Outline, outline
 from kgfuzzy.store.results import Table
-from kgfuzzy.store.transport import Progress, Transport, shown
+from kgfuzzy.store.transport import Progress, Rejected, Transport, shown
 
 FLOATING = tuple(f"^^{terms.iri(name)}" for name in ("xsd:double", "xsd:float"))
 
@@ -38,13 +38,28 @@ class Client:
         """The number of rows of a SELECT query."""
         return self._count(outline(query))
 
-    def select(self, query: str, advance: Progress | None = None) -> Table:
-        """Every row of a SELECT query. `advance` is told of rows as they arrive."""
+    def select(self, query: str, advance: Progress | None = None, *, respell: bool = True) -> Table:
+        """Every row of a SELECT query, by default as the embedded store spells it. `advance` is told of arrivals."""
         parts = outline(query)
         table = self._whole(parts, advance)
         if any(term and term.endswith(FLOATING) for row in table.rows for term in row) and self._rounds_doubles:
             table = self._unrounded(parts, table.columns)
-        return Table(table.columns, results.respelled(table.rows))
+        return Table(table.columns, results.respelled(table.rows)) if respell else table
+
+    def leave_out_inferred(self) -> None:
+        """From now on, ask GraphDB and other RDF4J servers for stated triples only. Some others refuse the request."""
+        self.transport.parameters = {} if "infer=" in self.transport.url else {"infer": "false"}
+        try:
+            self.ask("ASK {}")
+        except Rejected:
+            self.transport.parameters = {}
+
+    def keeps(self, term: str) -> bool:
+        """Whether the server takes the term and hands it back unchanged."""
+        try:
+            return self.echo(term) == term
+        except Rejected:
+            return False
 
     def echo(self, term: str) -> str | None:
         """The term as the server hands it back."""
@@ -109,8 +124,7 @@ class Client:
 
     @cached_property
     def _rounds_doubles(self) -> bool:
-        probe = terms.literal(0.123456789012)
-        if rounds := self.echo(probe) != probe:
+        if rounds := not self.keeps(terms.literal(0.123456789012)):
             warn(f"{self.name} rounds floating-point numbers. They are read as text, where the last digit may differ.")
         return rounds
 

@@ -17,6 +17,7 @@ from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.progress import warn
 from kgfuzzy.store.client import Client
 from kgfuzzy.store.queries import one_term, shipped
+from kgfuzzy.store.transport import Rejected
 from kgfuzzy.terms import Triple
 
 DATASET, PART, OPEN, COMMITTED = map(terms.iri, ("kg:dataset", "kg:part", "kg:open", "kg:committed"))
@@ -133,7 +134,11 @@ class Journal:
 
     def _copy(self, source: str, target: str) -> int:
         size = self.size(source)
-        self.client.update(f"COPY {source} TO {target}" if size else f"DROP SILENT GRAPH {target}")
+        try:
+            self.client.update(f"COPY {source} TO {target}" if size else f"DROP SILENT GRAPH {target}")
+        except Rejected:  # COPY is optional in SPARQL 1.1
+            self.drop(target)
+            self.client.update(f"INSERT {{ GRAPH {target} {{ ?s ?p ?o }} }} WHERE {{ GRAPH {source} {{ ?s ?p ?o }} }}")
         if (found := self.size(target)) != size:
             raise KgfuzzyError(
                 f"{self.client.name} holds {found:,} triples in {target} after {size:,} were copied there. "

@@ -9,7 +9,8 @@ from typing import Any
 from kgfuzzy import terms
 from kgfuzzy.store.base import Row
 
-STRING = terms.iri("xsd:string")
+STRING, DECIMAL, DOUBLE = map(terms.iri, ("xsd:string", "xsd:decimal", "xsd:double"))
+FLOATING = re.compile(r"-?[\d.]+[eE][+-]?\d+|-?INF|NaN")
 NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 LANGUAGE = re.compile(r"[a-z]+(-[a-z0-9]+)*(--ltr|--rtl)?")
 
@@ -73,6 +74,8 @@ def _suffix(item: dict[str, Any]) -> str:
             raise ValueError("not a language tag")
         return f"@{tag}"
     datatype = _iri(item["datatype"]) if item.get("datatype") else STRING
+    if datatype == DECIMAL and FLOATING.fullmatch(str(item["value"])):
+        datatype = DOUBLE  # QLever calls its doubles decimals, even those that no decimal can spell
     return "" if datatype == STRING else f"^^{datatype}"
 
 
