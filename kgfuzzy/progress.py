@@ -1,12 +1,21 @@
 """Progress and notices, on stderr. Off a terminal, only warnings are printed."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+# These drive a terminal, or change the order in which it shows a line.
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """The text with its control characters as \\u escapes, which N-Triples, Turtle and JSON read back as they were."""
+    return CONTROL.sub(lambda match: f"\\u{ord(match[0]):04X}", text)
+
 
 def warn(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def note(message: str) -> None:
@@ -20,9 +29,9 @@ def bar(title: str, total: int | None = None) -> Iterator[Callable[..., None]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    columns = TextColumn(title, markup=False), BarColumn(), TimeElapsedColumn()
+    columns = TextColumn(printable(title), markup=False), BarColumn(), TimeElapsedColumn()
     detail = TextColumn("{task.fields[detail]}", markup=False)
     hidden = not sys.stderr.isatty()
     with Progress(*columns, detail, console=Console(stderr=True), transient=True, disable=hidden) as progress:
         task = progress.add_task(title, total=total, detail="")
-        yield lambda steps=1, detail="": progress.update(task, advance=steps, detail=detail)
+        yield lambda steps=1, detail="": progress.update(task, advance=steps, detail=printable(detail))

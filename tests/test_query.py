@@ -218,3 +218,14 @@ for arguments in (["--help"], ["query", "ASK {}", *sys.argv[1:]], ["stats", "rel
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script, "--store", data.root], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("shape", ["FILTER(%s1%s)", "?s ?p %s1%s"])
+@pytest.mark.parametrize("brackets", [("(", ")"), ("[ :p ", "]"), ("<<( :a :p ", ")>>"), ("EXISTS {FILTER(", ")}")])
+def test_deep_nesting_is_refused(data, shape, brackets):
+    with pytest.raises(UsageError, match="more than 100 deep"):
+        data.query("ASK { %s }" % (shape % (brackets[0] * 5000, brackets[1] * 5000)))
+
+
+def test_nesting_up_to_the_limit_is_answered(data):
+    assert data.query(f"ASK {{ FILTER({'(' * 98}'{'(' * 200}'{')' * 98}) }}")

@@ -2,21 +2,27 @@
 
 import errno
 import os
+import re
 import sys
 
 from kgfuzzy.cli import answers, data, models, publishing, research
 from kgfuzzy.cli.app import app
 from kgfuzzy.errors import KgfuzzyError, UsageError
+from kgfuzzy.progress import warn
 
 __all__ = ["answers", "app", "data", "main", "models", "publishing", "research"]
 
 
 def main() -> None:
     """The one place where an expected failure becomes a message and an exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller, who wants none of it
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="kgfuzzy")
+        _run()
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        sys.exit(1)
     except KgfuzzyError as error:
         message, status = str(error), 1 + isinstance(error, UsageError)
     except OSError as error:
@@ -25,10 +31,27 @@ def main() -> None:
         message, status = f"{error}. {remedy}; the store is as it was.", 1
     except UnicodeDecodeError as error:
         message, status = f"A file is not UTF-8 ({error.reason} at byte {error.start}). Save it as UTF-8.", 1
+    except UnicodeEncodeError as error:
+        near = error.object[max(0, error.start - 40) : error.end + 20]
+        message, status = f"A name or text is not UTF-8, near {near!a}. Rename or retype it.", 1
     except MemoryError:
         message, status = (
             "Out of memory. Lower --batch, --negatives or --dimension, or leave predicates out with --ignore.",
             1,
         )
-    print(f"Error: {message}", file=sys.stderr)
+    warn(f"Error: {message}")
     sys.exit(status)
+
+
+def _run() -> None:
+    for argument in sys.argv[1:]:
+        if re.search("[\ud800-\udfff]", argument):
+            raise UsageError(f"The argument {argument!a} is not UTF-8. Set the terminal to UTF-8, or rename the file.")
+    try:
+        app(prog_name="kgfuzzy")
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush would fail again
+            raise

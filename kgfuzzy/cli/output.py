@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -10,10 +9,9 @@ from typing import Any
 import pyoxigraph as ox
 
 from kgfuzzy import terms
+from kgfuzzy.progress import printable
 from kgfuzzy.publishing import rdf
 from kgfuzzy.results import Table
-
-CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # in a label, these would drive the terminal
 
 
 def show(table: Table, format: str, title: str = "", extra: Iterable[str] = ()) -> None:
@@ -29,11 +27,11 @@ def show(table: Table, format: str, title: str = "", extra: Iterable[str] = ()) 
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False))
+    print(printable(json.dumps(value, indent=2, ensure_ascii=False)))
 
 
 def print_rdf(triples: Iterable[terms.Triple], format: str, prefixes: Mapping[str, str]) -> None:
-    sys.stdout.write(rdf.serialised(triples, format, prefixes).decode())
+    sys.stdout.write(printable(rdf.serialised(triples, format, prefixes).decode()))
 
 
 def sparql_json(result: Table | bool) -> dict[str, Any]:
@@ -65,7 +63,9 @@ def _binding(node: Any) -> dict[str, Any]:
 def _cell(value: Any) -> Any:
     """A text that a spreadsheet would run as a formula gets a leading apostrophe."""
     value = " | ".join(value) if isinstance(value, list) else value
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    if not isinstance(value, str):
+        return value
+    return "'" * value.startswith(("=", "+", "-", "@", "\t", "\r")) + printable(value)
 
 
 def _print_table(table: Table, title: str) -> None:
@@ -75,9 +75,9 @@ def _print_table(table: Table, title: str) -> None:
     from rich.text import Text
 
     console = Console(width=None if sys.stdout.isatty() else 200, highlight=False)
-    rows = [dict(zip(table.columns, (CONTROL.sub("\ufffd", cell) for cell in row))) for row in table.readable()]
+    rows = [dict(zip(table.columns, (printable(cell).replace("\t", " ") for cell in row))) for row in table.readable()]
     if title:
-        console.print(Text(f"\n{title}", "bold"))
+        console.print(Text(printable(f"\n{title}"), "bold"))
     if not rows:
         console.print("(no rows)")
     elif "reasons" in table.columns and "probability" not in table.terms:

@@ -5,21 +5,20 @@ import re
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
-
-import pyoxigraph as ox
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
 from kgfuzzy.names import Names
 from kgfuzzy.results import Table
-from kgfuzzy.store import queries
+from kgfuzzy.store import isolated, queries
 from kgfuzzy.store.base import Answer, Graphs
 
 READS = {"SELECT", "ASK", "CONSTRUCT", "DESCRIBE"}
 WRITES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"}
 STARTS = READS | WRITES | {"PREFIX", "BASE"}
+DEPTH = 100  # of brackets of any kind
 PROBABILITY = terms.iri("kg:probability")
 PROBABILITY_CALL = re.compile(r":probability>?\s*\(")
 ESCAPED_LETTER = re.compile(r"\\(?:u|U0000)00([46][1-9A-Fa-f]|[57][0-9Aa])")
@@ -32,6 +31,7 @@ def text_of(query: str, parameters: Mapping[str, str], graphs: Graphs, names: Na
         name: value if chosen.takes_graphs(name) else names.parse(value) or value for name, value in parameters.items()
     }
     text = chosen.bind(graphs.graph, given) if chosen.defaults else chosen.substitute(given)
+    _refuse_depth(text)
     if WRITES.intersection(queries.keywords(text)):
         raise UsageError("Queries only read. To change the data, edit its file and load it again.")
     if not service:
@@ -65,6 +65,12 @@ def _meant(query: str) -> queries.Query:
     )
 
 
+def _refuse_depth(text: str) -> None:
+    brackets = re.findall(r"<<|>>|[][(){}]", queries.TOKEN.sub(" ", text))
+    if max(accumulate(1 if bracket in "<<[({" else -1 for bracket in brackets), default=0) > DEPTH:
+        raise UsageError(f"The query nests brackets more than {DEPTH} deep, which is the limit. Flatten it.")
+
+
 def _refuse_service(text: str, prefixes: Mapping[str, str]) -> None:
     """The parser decides: with the word misspelt throughout, a query still parses only if it was never a keyword."""
 
@@ -75,13 +81,14 @@ def _refuse_service(text: str, prefixes: Mapping[str, str]) -> None:
     if misspelt(text) == text:
         return
     try:
-        with suppress(RuntimeError, ValueError):
-            ox.Store().query(misspelt(text), prefixes={misspelt(name): iri for name, iri in prefixes.items()})
-    except SyntaxError as error:
+        isolated.answer(None, misspelt(text), None, {misspelt(name): iri for name, iri in prefixes.items()}, {}, 60)
+    except isolated.Malformed as error:
         remedy = "SERVICE would send parts of your data to another server. Add --allow-service to permit it."
         if "SERVICE" not in queries.keywords(text):
-            remedy = f"The query is malformed ({str(error).partition(': ')[0]}), or it uses SERVICE. {remedy}"
+            remedy = f"The query is malformed ({str(error).split(': ')[1]}), or it uses SERVICE. {remedy}"
         raise UsageError(remedy) from None
+    except isolated.Failed:
+        pass  # it parsed, and lacks only data or functions
 
 
 def within(seconds: float | None, run: Callable[[], Answer]) -> Answer:
