@@ -18,7 +18,7 @@ from kgfuzzy import reading, terms
 from kgfuzzy.evidence import fitting
 from kgfuzzy.evidence.blend import EMBEDDING, EVIDENCE, priors
 from kgfuzzy.learning.ranking import ranks
-from kgfuzzy.loading.sorting import sort
+from kgfuzzy.sources.sorting import sort
 from kgfuzzy.statistics.graph import Known, questions
 
 DATA = Path(os.environ["KGFUZZY_SHARED"]) / "data"
@@ -84,7 +84,7 @@ def ranking(work, options):
 def renaming(work, options):
     header("Graph", "Blend, with every individual's IRI replaced at random")
     for name in (name for name in options.graphs if name in RAW):
-        parts = {part: reading.read(path, scope="split").triples for part, path in files(name).items()}
+        parts = {part: reading.read(path, shares_labels=True).triples for part, path in files(name).items()}
         chance = random.Random(0)
         individuals = sorted(
             {term for part in SPLIT for s, _, o in parts[part] for term in (s, o) if not terms.is_literal(term)}
@@ -120,7 +120,7 @@ def evidence(work, options):
 
 
 def raw(name):
-    triples = reading.read(RAW[name], scope=name).triples
+    triples = reading.read(RAW[name]).triples
     return triples, sort(triples)
 
 

@@ -15,9 +15,9 @@ from common import given, table
 
 import kgfuzzy
 from kgfuzzy import terms
-from kgfuzzy.loading.sources import STATED
 from kgfuzzy.model import MOST
 from kgfuzzy.preparing.schema import is_named
+from kgfuzzy.sources.parts import STATED
 from kgfuzzy.terms import TYPE, Triple
 
 REMOVED = 0.1

@@ -1,6 +1,7 @@
 """A trained model: the API for scores, metrics and answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -95,7 +96,7 @@ class Model:
     ) -> Table:
         """Rank the terms left out, or with all three judge the fact."""
         require(1 <= top <= MOST, "top", top, f"1 to {MOST:,}")
-        return self._table(self.adviser.predict(subject, predicate, object, top, include_known), ANSWER)
+        return self._facts(self.adviser.predict(subject, predicate, object, top, include_known), ANSWER)
 
     def predict_file(self, path: str | Path, top: int = 10, include_known: bool = False) -> Table:
         """`predict` for each row of a CSV or TSV file: subject, predicate, object, with `?` or nothing for unknown."""
@@ -130,7 +131,7 @@ class Model:
         require(1 <= top <= MOST, "top", top, f"1 to {MOST:,}")
         require(0 <= min_probability <= 1, "min_probability", min_probability, "0 to 1")
         require(per_predicate is None or per_predicate >= 1, "per_predicate", per_predicate, "1 or more")
-        rows = self._table(self.adviser.suggest(top, predicate, min_probability, per_predicate), ANSWER)
+        rows = self._facts(self.adviser.suggest(top, predicate, min_probability, per_predicate), ANSWER)
         if save:
             self.dataset.save_suggestions(rows, self.name)
         return rows
@@ -139,18 +140,13 @@ class Model:
         """The stated facts least likely to be true, worst first; or with `summary` their causes, largest first."""
         require(1 <= top <= MOST, "top", top, f"1 to {MOST:,}")
         adviser = self.adviser
-        chosen = predicate and adviser.predicate(predicate)
+        chosen = predicate and adviser.checked_predicate(predicate)
         if summary:
-            return self._table(
+            return self._facts(
                 adviser.wrong.summary(chosen)[:top], ("count", "kind", "predicate", "cause", "subject", "object")
             )
-        rows = adviser.wrong.findings(top, chosen)
-        sources = self.dataset.sources_of(
-            [(row["subject"], row["predicate"], row["object"]) for row in rows], adviser.graph.aliases
-        )
-        return self._table(
-            [row | {"source": ", ".join(names)} for row, names in zip(rows, sources)], (*ANSWER, "kind", "source")
-        )
+        rows = self.dataset.as_stated(adviser.wrong.findings(top, chosen), adviser.graph.aliases, with_sources=True)
+        return self._table(rows, (*ANSWER, "kind", "source"))
 
     def report(self, path: str | Path | None = None, top: int = report.TOP, compare: Sequence[str] = ()) -> Path:
         """Write the HTML report, by default into the dataset's folder. `compare` names other models to compare."""
@@ -164,7 +160,7 @@ class Model:
     def export(self, what: str, path: str | Path = "-", format: str | None = None) -> None:
         """Write this model's `vectors`, as .npz or word2vec text, or anything that the dataset exports."""
         if what == "vectors" and format is None:
-            vectors.write(self.trained, Path(path))
+            vectors.write(self.trained, Path(path), self._terms_left())
         else:
             export.export(self.dataset, what, path, format)
 
@@ -172,21 +168,30 @@ class Model:
     def adviser(self) -> Adviser:
         """What gives the answers. It follows the dataset, so new entities and verdicts count without retraining."""
         if self._adviser is None or self._revision != self.dataset.revision():
-            trained = calibrated(self.trained)
+            revision, trained = self.dataset.revision(), calibrated(self.trained)
             if self.dataset.fingerprint() not in (trained.graph.fingerprint, False):
                 warn(
                     f"The data has changed since '{self.name}' was trained. "
                     "Answers use the new data; train again to learn from it."
                 )
                 trained = trained.carried_over(self.dataset.graph())
+            if (graph := self.dataset.with_verdicts(trained.graph)) is not trained.graph:
+                trained = replace(trained, graph=graph)
             if self._adviser is None or self._adviser.graph is not trained.graph:
                 self._adviser = Adviser(trained.blend(complete=True), trained.calibration)
-            self._revision = self.dataset.revision()
+            self._revision = revision
         return self._adviser
 
     @cached_property
     def _evaluated(self) -> Blend:
         return self.trained.blend()
+
+    def _terms_left(self) -> set[str] | None:
+        """What the dataset still has, if it has changed since training."""
+        if self.dataset.fingerprint() in (self.trained.graph.fingerprint, False):
+            return None
+        graph = self.dataset.graph()
+        return {*graph.ids, *graph.predicates}
 
     def _scores(self, kept: Sequence[str], predicate: str, side: int) -> Array:
         graph: Graph = self.trained.graph
@@ -196,6 +201,9 @@ class Model:
         for _, at in blocks(0 * asked, graph.entities):
             scores[at] = self._evaluated.scores(row, asked[at]).numpy()
         return scores
+
+    def _facts(self, rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> Table:
+        return self._table(self.dataset.as_stated(rows, self.adviser.graph.aliases), columns)
 
     def _table(self, rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> Table:
         return Table(rows, columns, self.adviser.graph.names)

@@ -104,6 +104,11 @@ class Names:
         return f"{self.show(triple[0])} {self.short(triple[1])} {self.show(triple[2])}"
 
     def parse(self, text: str) -> str | None:
+        """As `spelled`, with a literal in the store's spelling."""
+        term = self.spelled(text)
+        return term and terms.normalised([term]).get(term, term)
+
+    def spelled(self, text: str) -> str | None:
         """The term that the text spells as N-Triples, a prefixed name or a bare IRI."""
         prefix, colon, rest = text.partition(":")
         if not text.startswith(("<", '"')):
@@ -115,7 +120,7 @@ class Names:
             (term,) = map(terms.text, terms.nodes([text]))
         except (SyntaxError, ValueError):
             return None
-        return terms.normalised([term]).get(term, term)
+        return term
 
     def resolve(self, text: str, known: Collection[str], what: str) -> str:
         """The one known term that the text means, also by its label or the last part of its IRI."""

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import pyoxigraph as ox
 
 Triple = tuple[str, str, str]
+Quad = tuple[str, str, str, str]  # the last is the graph's name, or empty for the default graph
 
 PREFIXES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -38,7 +39,7 @@ BUILT_IN = tuple(f"<{PREFIXES[prefix]}" for prefix in ("rdf", "rdfs", "owl", "xs
 
 
 def is_literal(term: str) -> bool:
-    return term[0] == '"'
+    return term[:1] == '"'
 
 
 def is_triple(term: str) -> bool:
@@ -62,6 +63,11 @@ def text(node: Any) -> str:
 def lines(triples: Iterable[Triple]) -> str:
     """N-Triples text."""
     return "".join(f"{s} {p} {o} .\n" for s, p, o in triples)
+
+
+def quad_lines(quads: Iterable[Quad]) -> str:
+    """N-Quads text."""
+    return "".join(f"{s} {p} {o} {graph} .\n" if graph else f"{s} {p} {o} .\n" for s, p, o, graph in quads)
 
 
 def nodes(terms: Iterable[str]) -> list[Any]:
@@ -88,7 +94,7 @@ def integer(term: str) -> int:
 
 def normalised(terms: Iterable[str]) -> dict[str, str]:
     """The terms that Oxigraph respells, such as "0.10" as "0.1", each with its spelling in the store."""
-    typed = [term for term in terms if term[-1] == ">" and term.startswith(('"', "<<"))]
+    typed = [term for term in terms if term[-1:] == ">" and term.startswith(('"', "<<"))]
     changed = {}
     for start in range(0, len(typed), 100_000):
         batch, store = typed[start : start + 100_000], ox.Store()
@@ -98,3 +104,10 @@ def normalised(terms: Iterable[str]) -> dict[str, str]:
             if before != after:
                 changed[before] = after
     return changed
+
+
+def by_value(triples: Iterable[Triple]) -> dict[Triple, Triple]:
+    """Each triple with its literal in the store's spelling, under which equal values are one term."""
+    listed = list(triples)
+    values = normalised({o for _, _, o in listed})
+    return {(s, p, o): (s, p, values.get(o, o)) for s, p, o in listed}

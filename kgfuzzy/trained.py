@@ -18,7 +18,7 @@ from kgfuzzy.evidence.probability import PRIORS
 from kgfuzzy.learning.embedding import Embedding, Geometry, group_means
 from kgfuzzy.learning.recipes import Settings
 from kgfuzzy.statistics.graph import Graph, Scope, questions
-from kgfuzzy.store.base import FORMAT, check_format
+from kgfuzzy.store.manifest import FORMAT, check_format
 
 
 @dataclass

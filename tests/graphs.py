@@ -1,5 +1,7 @@
 """Ways to get a graph into a real store."""
 
+import csv
+
 import kgfuzzy
 from kgfuzzy.terms import PREFIXES
 
@@ -37,3 +39,20 @@ def given(shared, name, store):
 def part(data, *names):
     with data.reading() as (store, _):
         return {triple for name in names for triple in store.triples(name)}
+
+
+def review(data, *rows):
+    """Record rows of subject, predicate, object and verdict."""
+    path = data.root.parent / ".verdicts.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("subject", "predicate", "object", "verdict"), *rows])
+    return data.review(path)
+
+
+def triple_of(row):
+    return row["subject"], row["predicate"], row["object"]
+
+
+def sources_of(data, triple):
+    (row,) = data.as_stated([dict(zip(("subject", "predicate", "object"), triple))], {}, with_sources=True)
+    return row["source"]

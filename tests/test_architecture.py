@@ -7,8 +7,9 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "kgfuzzy"
 # Each may import only those before it.
-FLOW = """errors progress terms arrays settings names results example reading store loading statistics preparing
-learning evidence trained training answers sampling publishing model dataset paper cli __init__ __main__""".split()  # noqa: SIM905
+FLOW = """errors progress terms arrays reach settings names results example reading store sources statistics verdicts
+inventory preparing learning evidence trained training answers sampling publishing
+model dataset paper cli __init__ __main__""".split()  # noqa: SIM905
 TORCH_FROM = FLOW.index("learning")
 
 
@@ -33,7 +34,7 @@ def test_imports_run_one_way(stage):
             assert top != "kgfuzzy" or FLOW.index(rest.split(".")[0]) <= place, f"{path.name} imports {module}"
             assert top != "torch" or place >= TORCH_FROM, f"{path.name} imports torch"
             if stage in ("learning", "evidence", "answers"):
-                assert not module.startswith(("kgfuzzy.store", "kgfuzzy.loading")), f"{path.name} reaches the store"
+                assert not module.startswith(("kgfuzzy.store", "kgfuzzy.sources")), f"{path.name} reaches the store"
 
 
 def test_the_command_line_starts_without_the_heavy_libraries():

@@ -126,7 +126,7 @@ def test_blank_nodes_renamed_on_each_page_are_refused(serve):
             row["s"]["value"] = f"b{i}"
 
     data = "".join(f"[] <urn:p> {i} ." for i in range(25))
-    assert len({s for s, _, _ in copy(serve(capped(), data).url, [])}) == 25
+    assert len({s for s, *_ in copy(serve(capped(), data).url, [])}) == 25
     with pytest.raises(KgfuzzyError, match="blank nodes anew"):
         Client(serve(capped(rename), data).url).select(ALL)
 

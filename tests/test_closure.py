@@ -6,8 +6,8 @@ import rdflib
 from graphs import HEADER, e, given, loaded, part
 
 from kgfuzzy import KgfuzzyError
-from kgfuzzy.loading.sources import STATED
 from kgfuzzy.preparing.closure import RULES
+from kgfuzzy.sources.parts import STATED
 from kgfuzzy.store import queries
 from kgfuzzy.store.embedded import EmbeddedGraphs
 from kgfuzzy.terms import BLANK, BUILT_IN, SAME_AS, TYPE
@@ -50,8 +50,23 @@ def about_individuals(triples):
     }
 
 
+class WithoutInferredEquality(owlrl.OWLRL_Semantics):
+    """OWL 2 RL, where only the rules of equality itself (eq-*) may conclude owl:sameAs."""
+
+    follows_stated_links = False
+
+    def _equality(self, triple, cycle):
+        self.follows_stated_links = True
+        super()._equality(triple, cycle)
+        self.follows_stated_links = False
+
+    def store_triple(self, triple):
+        if self.follows_stated_links or triple[1] != rdflib.OWL.sameAs:
+            super().store_triple(triple)
+
+
 def by_owlrl(graph):
-    owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph)
+    owlrl.DeductiveClosure(WithoutInferredEquality).expand(graph)
     return about_individuals(tuple(term.n3() for term in triple) for triple in graph)
 
 

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from graphs import part
+from graphs import part, sources_of
 from typer.testing import CliRunner
 
 import kgfuzzy
@@ -67,7 +67,7 @@ def test_the_loop(project):
 
     assert not {rejected, accepted}.intersection(project.listed("suggest"))
     assert project.data.query(f"ASK {{ {' '.join(accepted)} }}") is True
-    assert project.data.sources_of([accepted], {}) == [["accepted"]]
+    assert sources_of(project.data, accepted) == "accepted"
     assert wrong not in project.listed("check")
     after = project.split()
     others = before.keys() - {wrong}
@@ -116,5 +116,6 @@ def test_printed_csv_is_a_file_of_verdicts(project, encoding, delimiter, ending)
             writer.writerows(rows)
         project("review", path)
     assert any(terms.is_literal(o) for _, _, o in decided["check"])
+    project.data.prepare()
     assert part(project.data, "source:accepted") == decided["suggest"]
-    assert part(project.data, "aside:rejected") == decided["check"]
+    assert part(project.data, "aside:rejected") == {fact for fact in decided["check"] if fact[2]}

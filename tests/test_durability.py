@@ -15,13 +15,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from graphs import e, loaded, write
+from graphs import e, loaded, review, write
 
 import kgfuzzy
 from kgfuzzy import KgfuzzyError
 from kgfuzzy.learning import schedule
 from kgfuzzy.learning.trainer import Trainer
-from kgfuzzy.store.base import FORMAT, Manifest
+from kgfuzzy.store.manifest import FORMAT, Manifest
 
 # Children fork from a process that has the imports and has run nothing, so no thread of torch or RocksDB is lost.
 FORKS = multiprocessing.get_context("forkserver")
@@ -57,9 +57,9 @@ def copied(original, folder):
 
 
 def state(data):
-    """Every quad, and the model's vectors."""
+    """Every quad, and the model's vectors. The manifest records where the files lie, which differs between copies."""
     with data.reading() as (store, _):
-        quads = frozenset(store.database)
+        quads = frozenset(str(quad).replace(str(data.root.parent), "") for quad in store.database)
     return quads, data.model().trained.complete.entities.tobytes()
 
 
@@ -266,11 +266,41 @@ def test_a_stale_model_and_split_are_noticed(data, tmp_path, capsys):
 def test_a_newer_format_is_refused_by_name(data):
     (head,) = data.shelf.folder.glob("*/model.json")
     head.write_text(json.dumps({"format": FORMAT + 1}))
-    with pytest.raises(KgfuzzyError, match=f"model '{head.parent.name}' has format version 2.*Upgrade"):
+    with pytest.raises(KgfuzzyError, match=f"model '{head.parent.name}' has format version {FORMAT + 1}.*Upgrade"):
         data.model()
-    assert "format version 2" in data.list()[-1]["notes"]
+    assert f"format version {FORMAT + 1}" in data.list()[-1]["notes"]
     with data.store.writing() as store:
         store.record(Manifest(format=FORMAT + 1))
     for step in (*STEPS.values(), lambda data: data.query("ASK {}")):
-        with pytest.raises(KgfuzzyError, match=r"dataset 'default' has format version 2.*Upgrade"):
+        with pytest.raises(KgfuzzyError, match=rf"dataset 'default' has format version {FORMAT + 1}.*Upgrade"):
             step(data)
+
+
+@pytest.mark.parametrize("step", [*STEPS, "review"])
+def test_what_a_switch_commits_is_synced_first_and_the_switch_after(data, monkeypatch, step):
+    """A power cut keeps only what was synced."""
+    synced, unsynced_folders, switches = set(), set(), []
+    fsync = os.fsync
+
+    def syncing(descriptor):
+        fsync(descriptor)
+        synced.add(os.fstat(descriptor).st_ino)
+        unsynced_folders.discard(os.fstat(descriptor).st_ino)
+
+    def watching(rename):
+        def renaming(path, target):
+            if not target.name.startswith("."):
+                assert {file.stat().st_ino for file in (path, *path.rglob("*"))} <= synced
+                unsynced_folders.add(target.parent.stat().st_ino)
+                switches.append(target)
+            elif target.suffix == ".trash":
+                assert not unsynced_folders
+            return rename(path, target)
+
+        return renaming
+
+    monkeypatch.setattr(os, "fsync", syncing)
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(Path, name, watching(getattr(Path, name)))
+    review(data, (":n1", ":p", ":n2", "reject")) if step == "review" else STEPS[step](data)
+    assert switches and not unsynced_folders

@@ -7,7 +7,7 @@ from test_closure import EVERY_RULE
 
 import kgfuzzy
 from kgfuzzy import reading, terms
-from kgfuzzy.loading.sources import DERIVED, SPLIT, STATED
+from kgfuzzy.sources.parts import DERIVED, SPLIT, STATED
 from kgfuzzy.store.client import Client
 from kgfuzzy.store.endpoint import copy
 
@@ -95,7 +95,7 @@ def upload(server, graph, triples):
 
 def test_a_copy_from_a_capped_server_has_every_triple(shared, virtuoso, tmp_path):
     files = (shared / "data/mutag").iterdir()
-    triples = set().union(*(reading.read(path, scope="mutag").triples for path in files))
+    triples = set().union(*(reading.read(path).triples for path in files))
     assert len(triples) > 5 * ROW_CAP
     upload(virtuoso, "urn:user:mutag", triples)
     data = opened(tmp_path, "copied")
@@ -106,7 +106,7 @@ def test_a_copy_from_a_capped_server_has_every_triple(shared, virtuoso, tmp_path
 
 def test_a_graph_of_the_users_is_read_in_place_and_left_unchanged(server, tmp_path):
     graph = "urn:user:own"
-    triples = reading.read(write(tmp_path / "graph.ttl", EVERY_RULE), scope="own").triples
+    triples = reading.read(write(tmp_path / "graph.ttl", EVERY_RULE)).triples
     upload(server, graph, triples)
 
     read_only = opened(tmp_path / "absent", "own", (server.url, None))
@@ -119,5 +119,5 @@ def test_a_graph_of_the_users_is_read_in_place_and_left_unchanged(server, tmp_pa
     assert part(data, *STATED) == triples
     data.prepare()
     data.store.destroy()
-    assert copy(server.url, [graph]) == triples
+    assert set(terms.by_value(quad[:3] for quad in copy(server.url, [graph])).values()) == triples
     Client(*server).update(f"DROP SILENT GRAPH <{graph}>")

@@ -4,12 +4,12 @@ import sys
 import numpy as np
 import pytest
 import rdflib
-from graphs import e, loaded, part
+from graphs import e, loaded, part, review
 from rdflib.compare import isomorphic
 
 import kgfuzzy
 from kgfuzzy import KgfuzzyError, UsageError, example, terms
-from kgfuzzy.publishing.export import EXPORTS, export
+from kgfuzzy.publishing.export import EXPORTS, NOT_RDF, export
 from kgfuzzy.publishing.files import whole
 
 AWKWARD = [r'"two words"', r'"a\tb\nc\rd"', r'"say \"hi\""@en', r'"back\\"', '""', '"NA"', '"é\u2028\u00a0"', "7"]
@@ -25,12 +25,6 @@ def model(tmp_path_factory):
     facts = "".join(f":s{i} :says {value} ; :knows :s{(i + 1) % 8} .\n" for i, value in enumerate(AWKWARD))
     held = {"valid": f":s0 :says {AWKWARD[2]} .", "test": f":s0 :says {AWKWARD[1]} ; :knows :s2 ."}
     return loaded(tmp_path_factory.mktemp("awkward"), train=facts, **held).train(epochs=1, dimension=8, evidence=False)
-
-
-def review(data, *rows):
-    path = data.root.parent / "verdicts.csv"
-    path.write_text("subject,predicate,object,verdict\n" + "".join(",".join(row) + "\n" for row in rows))
-    data.review(path)
 
 
 def test_npz_holds_each_term_with_its_vector(model, tmp_path):
@@ -82,7 +76,7 @@ def test_stated_is_the_graph_that_was_loaded(tmp_path, extension):
 
 def test_every_graph_exports_without_a_model_or_torch(tmp_path):
     loaded(tmp_path, BLANKS)
-    graphs = [what for what in EXPORTS if what not in ("vectors", "splits")]
+    graphs = [what for what in EXPORTS if what not in NOT_RDF]
     script = f"""
 import sys, kgfuzzy
 from kgfuzzy.publishing.export import export
@@ -97,15 +91,15 @@ assert "torch" not in sys.modules
 
 
 def test_verdicts(tmp_path, capsys):
-    data = loaded(tmp_path, ":a :p :b , [] .")
-    (blank,) = {o for _, _, o in part(data, "train")} - {e("b")}
+    data = loaded(tmp_path, ":a :p :b , [] . :c :q :d .")
+    (blank,) = {o for _, _, o in part(data, "train")} - {e("b"), e("d")}
     accepted, unstated, stated = ((e("a"), e("p"), o) for o in (e("c"), e("d"), blank))
     review(data, (*accepted, "accept"), (*unstated, "reject"), (*stated, "reject"))
     expected = {
         "accepted": [accepted],
         "rejected": [unstated, stated],
         "deletions": [stated],
-        "corrected": [(e("a"), e("p"), e("b")), accepted],
+        "corrected": [(e("a"), e("p"), e("b")), accepted, (e("c"), e("q"), e("d"))],
     }
     for what, triples in expected.items():
         export(data, what)

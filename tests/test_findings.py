@@ -69,15 +69,20 @@ CASES = {  # what both graphs share, the planted case, its findings, and the nea
     "duplicate": (
         MAIL,
         ':z :p "user1@e.org" .',
-        ["duplicate z p user1@e.org"],
+        ["duplicate z sameAs x1"],
         ':z :p "user1@e.org", "-" . :u :p "-" . :v :p "-" .',
     ),
-    "duplicate by IRI": (column(lambda n: f":y{n}"), ":z :p :y1 .", ["duplicate z p y1"], ":z :p :y1 . :y1 a :B ."),
-    "duplicate by number": (NUMBERS + ":u :p 99.5 .", ":z :p 101 .", ["duplicate z p 101"], ":z :p 99.5 ."),
+    "duplicate by IRI": (
+        column(lambda n: f":y{n}"),
+        ":z :p :y1 .",
+        ["duplicate z sameAs x1"],
+        ":z :p :y1 . :y1 a :B .",
+    ),
+    "duplicate by number": (NUMBERS + ":u :p 99.5 .", ":z :p 101 .", ["duplicate z sameAs x1"], ":z :p 99.5 ."),
     "namesakes": (
         MAIL + ':z :p "user1@e.org" . :z a :A . :x1 a :B .',
         "",
-        ["duplicate z p user1@e.org"],
+        ["duplicate z sameAs x1"],
         ":A owl:disjointWith :B .",
     ),
     "range": (":p rdfs:range :A . :x :p :y .", ":y a :B .", ["range x p y"], ":y a :C . :A rdfs:subClassOf :C ."),
@@ -121,7 +126,7 @@ CASES = {  # what both graphs share, the planted case, its findings, and the nea
     "some values": (
         restriction("A", "p", "owl:someValuesFrom :B") + ":C rdfs:subClassOf :A . :x a :C ; :p :y .",
         ":y a :D .",
-        ["some-values x type C"],
+        ["some-values x p "],
         ":y a :B .",
     ),
 }
@@ -136,13 +141,13 @@ def test_planted_case_and_near_miss(tmp_path, name):
 
 def test_a_minimum_cardinality_is_read_from_the_ontology(tmp_path):
     turtle = ":x a :A ; :p :u . :y a :A ; :p :u, :v ." + restriction("A", "p", "owl:minCardinality 2")
-    assert found(loaded(tmp_path, turtle).graph()) == ["some-values x type A"]
+    assert found(loaded(tmp_path, turtle).graph()) == ["some-values x p "]
 
 
 def test_a_minimum_cardinality_counts_the_values(tmp_path):
     graph = loaded(tmp_path, ":x a :A ; :p :u . :y a :A ; :p :u, :v .").graph()
     rule = ["at-least", e("p"), e("A"), ["<http://www.w3.org/2002/07/owl#Thing>"], 2]
-    assert found(replace(graph, constraints=[Constraint(*rule)])) == ["some-values x type A"]
+    assert found(replace(graph, constraints=[Constraint(*rule)])) == ["some-values x p "]
 
 
 def test_a_clash_comes_with_its_facts_under_its_own_predicate(tmp_path):

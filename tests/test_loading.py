@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 import rdflib
-from graphs import HEADER, e, loaded, part, write
+from graphs import HEADER, e, loaded, part, sources_of, write
 
 import kgfuzzy
 from kgfuzzy import KgfuzzyError, terms
-from kgfuzzy.loading.sources import STATED
+from kgfuzzy.sources.parts import SPLIT, STATED
 from kgfuzzy.terms import BLANK, TYPE, named
 
 PARTS = ("schema", "types", "train")
@@ -174,7 +174,7 @@ def test_sources_are_listed_and_removed(data, tmp_path):
         ("source", "b.ttl", 2),
         ("other dataset", "other", None),
     ]
-    assert data.sources_of([(e("a"), e("p"), e(o)) for o in "bc"], {}) == [["a.ttl"], ["a.ttl", "b.ttl"]]
+    assert [sources_of(data, (e("a"), e("p"), e(o))) for o in "bc"] == ["a.ttl", "a.ttl, b.ttl"]
     for unknown in ("c.ttl", ""):
         with pytest.raises(KgfuzzyError, match=r"a\.ttl, b\.ttl"):
             data.remove(source=unknown)
@@ -185,15 +185,16 @@ def test_sources_are_listed_and_removed(data, tmp_path):
 
 
 def test_verdicts_survive_reloading_and_can_be_undone(tmp_path):
-    data, path = loaded(tmp_path, ":a :p :b , :c ."), tmp_path / "verdicts.csv"
+    data, path = loaded(tmp_path, ":a :p :b , :c . :d a :C ."), tmp_path / "verdicts.csv"
     path.write_text("subject,predicate,object,verdict\n:a,:p,:b,reject\n:a,:p,:d,accept\n:a,:p,:f,\n")
     data.review(path)
-    data.load(write(tmp_path / "graph.ttl", ":a :p :b , :c , :g ."))
+    data.load(write(tmp_path / "graph.ttl", ":a :p :b , :c , :g . :d a :C ."))
     assert {o for _, _, o in part(data, "train")} == {e("c"), e("d"), e("g")}
     assert part(data, "aside:rejected") == {(e("a"), e("p"), e("b"))}
     path.write_text("subject,predicate,object,verdict\n:a,:p,:b,undo\n:a,:p,:d,undo\n")
     data.review(path)
-    assert {o for _, _, o in part(data, "train")} == {e("b"), e("c"), e("g")}
+    data.prepare()
+    assert {o for _, _, o in part(data, *SPLIT)} == {e("b"), e("c"), e("g")}
 
 
 SORTED = {

@@ -106,7 +106,7 @@ def test_parameters(data):
     assert printed(data, "ASK { $who :name $name }", "--param", "who=:tom", "--param", 'name="Tom"@en') == "true\n"
     for query, given, message in [
         ("triples", {"graf": "test"}, "It takes: graph"),
-        ("stated-in", {}, "needs a value for 'subject'"),
+        ("record/mention", {}, "needs a value for 'term'"),
         ("ASK { $who ?p ?o }", {"who": "?x } #"}, "not one RDF term"),
         ("ASK { $who ?p ?o }", {"whom": ":tom"}, r"no \$whom"),
     ]:

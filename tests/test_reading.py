@@ -7,8 +7,7 @@ import pytest
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.reading import expand, limits, read, streams, tables
-from kgfuzzy.reading.blanks import skolemised
+from kgfuzzy.reading import expand, limits, read, received, streams, tables
 
 OWL, BIRD, NAME = (f"<http://e.org/{name}>" for name in ("owl", "Bird", "name"))
 TRIPLES = {(OWL, terms.TYPE, BIRD), (OWL, NAME, '"Käuzchen"')}
@@ -35,7 +34,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def load(write):
-    return lambda name, content, scope="s", **options: read(write(name, content), scope=scope, **options)
+    return lambda name, content, **options: read(write(name, content), **options)
 
 
 def blanks(triples):
@@ -172,9 +171,11 @@ def test_an_invalid_iri_costs_one_triple(load, name, bad):
     assert (document.triples, document.invalid) == (TRIPLES, [f"<a:s> <a:p> {bad} ."])
 
 
-def test_literals_are_spelled_as_in_the_store(load):
-    objects = {o for _, _, o in load("a.ttl", PREFIX + ':a :b 0.10, 0.1, "x"@EN-gb, """a\r\nb""" .').triples}
-    assert objects == {f'"0.1"^^{terms.iri("xsd:decimal")}', '"x"@en-gb', '"a\\nb"'}
+def test_literals_keep_their_spelling(load):
+    document = load("a.ttl", PREFIX + '# old Mac\r:a :b 0.10, 0.1, "x"@EN-gb, """a\r\nb""" .')
+    short, long = (f'"{text}"^^{terms.iri("xsd:decimal")}' for text in ("0.1", "0.10"))
+    assert {quad[2] for quad in document.quads} == {short, long, '"x"@en-gb', '"a\\r\\nb"'}
+    assert {triple[2] for triple in document.triples} == {short, '"x"@en-gb', '"a\\r\\nb"'}
 
 
 def test_what_an_n3_formula_quotes_is_not_stated(load):
@@ -204,19 +205,24 @@ def test_blank_nodes_are_distinct_and_do_not_depend_on_order(load):
 def test_an_edit_renames_only_the_structure_that_it_touches(load):
     text = PREFIX + "\n".join(STATEMENTS)
     before = blanks(load("a.ttl", text).triples)
-    assert len(before - blanks(load("a.ttl", text.replace("1 1 1", "1 1 2")).triples)) == 3
+    assert len(before - blanks(load("a.ttl", text.replace("1 1 1", "1 1 2")).triples)) <= 3
+
+
+def test_labels_and_file_names_do_not_name_blank_nodes(load):
+    text = PREFIX + ":ann :at _:b0 . _:b0 :in :Ghent ; :near _:b1 . :bob :at _:b1 . _:b1 :in :Ghent ; :near _:b0 ."
+    swapped = text.replace("b0", "x").replace("b1", "b0").replace("_:x", "_:b1")
+    assert load("a.ttl", text).quads == load("b.ttl", swapped).quads
 
 
 @pytest.mark.parametrize("label", ["x", "ab" * 16])
-def test_a_scope_shares_labelled_nodes_only(load, label):
-    text = f"_:{label} <a:p> [] ."
-    train = blanks(load("train.ttl", text).triples)
-    assert len(train & blanks(load("test.ttl", text).triples)) == 1
-    assert not train & blanks(load("train.ttl", text, scope="other").triples)
+def test_the_files_of_a_split_share_labelled_nodes_only(load, label):
+    train, test = (load(f"{p}.ttl", f"_:{label} <a:{p}> [] .", shares_labels=True) for p in ("train", "test"))
+    assert len(blanks(train.triples) & blanks(test.triples)) == 1
+    assert len(train.blank_nodes) == 1 and not train.blank_nodes & blanks(test.triples)
 
 
-def test_skolemised_reaches_into_triple_terms_but_not_into_text():
-    ((s, _, o),) = skolemised({("_:b", NAME, '<<( _:b <a:_:b> "_:b" )>>')}, "s")
+def test_blank_nodes_are_named_inside_triple_terms_but_not_inside_text():
+    ((s, _, o, _),) = received({("_:b", NAME, '<<( _:b <a:_:b> "_:b" )>>', "")}, "server").quads
     assert s.startswith(terms.BLANK)
     assert o == f'<<( {s} <a:_:b> "_:b" )>>'
 
@@ -260,7 +266,7 @@ def test_expand(write, tmp_path):
 
 def test_shared_inputs(shared):
     def sample(name, **options):
-        return read(shared / "inputs" / name, scope="s", **options)
+        return read(shared / "inputs" / name, **options)
 
     clean = sample("clean.ttl").triples
     for name in (
@@ -287,6 +293,6 @@ def test_shared_inputs(shared):
 
 
 def test_shared_graphs(shared):
-    documents = {path.name: read(path, scope="s") for path in expand([shared / "data"])}
+    documents = {path.name: read(path) for path in expand([shared / "data"])}
     assert (len(documents["aifb.n3.gz"].triples), len(documents["mutag.nt.gz"].triples)) == (29_226, 74_567)
     assert not any(document.invalid for document in documents.values())

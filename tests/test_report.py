@@ -107,6 +107,7 @@ def test_a_review_in_the_browser(run, browser, tmp_path):
     find("#download")[0].click()
     WebDriverWait(browser, 20).until(lambda _: (tmp_path / "verdicts.csv").exists())
     data.review(tmp_path / "verdicts.csv")
+    data.prepare()
     assert (part(data, "source:accepted"), part(data, "aside:rejected")) == ({accepted}, {rejected})
 
     events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]

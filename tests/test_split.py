@@ -7,8 +7,8 @@ import pytest
 from graphs import e, loaded, part, write
 
 import kgfuzzy
-from kgfuzzy.loading.sources import SPLIT
 from kgfuzzy.names import local
+from kgfuzzy.sources.parts import SPLIT
 from kgfuzzy.terms import MEMBER, iri
 
 

@@ -11,10 +11,10 @@ from servers import ROW_CAP
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.store.base import FORMAT, Manifest
 from kgfuzzy.store.client import Client
 from kgfuzzy.store.embedded import EmbeddedStore
 from kgfuzzy.store.endpoint import EndpointStore, copy
+from kgfuzzy.store.manifest import FORMAT, Manifest, Source
 from kgfuzzy.store.queries import Query
 
 pytest_plugins = ["servers"]
@@ -108,7 +108,7 @@ def test_derive_counts_what_it_adds(store):
 
 
 def test_manifest_is_kept_and_a_newer_format_refused(store):
-    manifest = Manifest(sources={'C:\\users\\"é😀"\n': {"note": "x" * 50_000}})
+    manifest = Manifest(exists=True, sources={'C:\\users\\"é😀"\n': Source(options={"note": "x" * 50_000})})
     with store.writing() as graphs:
         graphs.record(manifest)
     with store.writing() as graphs:
@@ -349,8 +349,8 @@ def test_copy_keeps_blank_nodes_joined_across_pages(server, tmp_path):
         for query in ("DESCRIBE <urn:s:1>", f"DESCRIBE ?s {{ ?b {Q} ?s FILTER(STR(?s) = 'urn:s:1') }}"):
             assert len(graphs.answer(query, ["<urn:blanks>"], {}, {}).triples) == 2
     client.update("DROP SILENT GRAPH <urn:blanks>")
-    forth = {(s, o) for s, p, o in triples if p == P}
-    assert len({blank for _, blank in forth}) == size and forth == {(o, s) for s, p, o in triples if p == Q}
+    forth = {(s, o) for s, p, o, _ in triples if p == P}
+    assert len({blank for _, blank in forth}) == size and forth == {(o, s) for s, p, o, _ in triples if p == Q}
     assert len(terms.nodes(blank for _, blank in forth)) == size
     with pytest.raises(KgfuzzyError, match="no triples in the graph <urn:blanks>"):
         copy(server.url, ["urn:blanks"])
@@ -362,6 +362,6 @@ def test_copy_of_the_default_graph_leaves_out_system_graphs_and_ours(server, tmp
     data = data if server.update_url else f"GRAPH <urn:mine> {{ {data} }}"  # Virtuoso has no default graph of its own
     client.update(f"INSERT DATA {{ {data} }}")
     try:
-        assert copy(server.url, []) == FACTS
+        assert {quad[:3] for quad in copy(server.url, [])} == FACTS
     finally:
         client.update(f"DELETE DATA {{ {data} }}")

@@ -16,7 +16,7 @@ from kgfuzzy.arrays import Array
 from kgfuzzy.errors import KgfuzzyError, UsageError
 from kgfuzzy.evidence.blend import Blend
 from kgfuzzy.evidence.probability import Estimator
-from kgfuzzy.terms import TYPE, text
+from kgfuzzy.terms import SAME_AS, TYPE, text
 
 
 class Adviser:
@@ -34,6 +34,11 @@ class Adviser:
 
     def predicate(self, text: str) -> str:
         return TYPE if text == "a" else self.graph.names.resolve(text, {*self.graph.predicates, TYPE}, "predicate")
+
+    def checked_predicate(self, text: str) -> str:
+        """`check` also has rows on identity, and on properties that only the ontology names."""
+        known = {*self.graph.predicates, *(rule.predicate or TYPE for rule in self.graph.constraints), TYPE, SAME_AS}
+        return TYPE if text == "a" else self.graph.names.resolve(text, known, "predicate")
 
     def predict(
         self, subject: str | None, predicate: str | None, object_: str | None, top: int, include_known: bool

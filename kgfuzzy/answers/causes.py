@@ -23,6 +23,9 @@ class Cause:
     ceiling: float  # the highest probability that such a fact keeps
     pairs: Array  # (n, 2) subject, and object or class
     details: Callable[[int, int], list[str]] = lambda s, o: []  # what is particular to one pair
+    shown: Callable[[int, int], Triple] | None = (
+        None  # a row's triple, where it is not the stated fact that is in doubt
+    )
 
     @property
     def count(self) -> int:
@@ -35,6 +38,8 @@ class Cause:
 
     def triple(self, graph: Graph, n: int) -> Triple:
         s, o = self.pairs[n]
+        if self.shown:
+            return self.shown(s, o)
         return graph.terms[s], self.predicate, (graph.classes if self.predicate == TYPE else graph.terms)[o]
 
     def without(self, pairs: Array) -> "Cause":
@@ -52,9 +57,10 @@ def distinct(causes: Iterable[Cause], graph: Graph, confirmed: Iterable[Triple])
     found = []
     for cause in sorted(causes, key=lambda cause: (cause.kind == SOME_VALUES, cause.systemic)):
         before = taken.get(cause.predicate, cause.pairs[:0])
-        if (rest := cause.without(before)).count:
+        if cause.kind == SOME_VALUES:  # an individual may lack several values, whatever is known of its class
+            found.append(cause)
+        elif (rest := cause.without(before)).count:
             found.append(rest)
-        if cause.kind != SOME_VALUES:  # an individual may lack several values
             taken[cause.predicate] = np.concatenate([before, rest.pairs])
     return found
 

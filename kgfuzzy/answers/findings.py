@@ -8,13 +8,14 @@ import torch
 
 from kgfuzzy.answers.causes import SOME_VALUES, Cause
 from kgfuzzy.answers.clashes import Clashes
+from kgfuzzy.answers.identity import shared_keys
 from kgfuzzy.answers.oddities import Oddities
 from kgfuzzy.arrays import Array
 from kgfuzzy.evidence.base import Context
 from kgfuzzy.learning.constraints import CONTRADICTIONS, MEANINGS, Constraints, implying_rows
 from kgfuzzy.learning.lookup import Lookup
-from kgfuzzy.statistics.graph import Constraint, Known
-from kgfuzzy.terms import THING, TYPE
+from kgfuzzy.statistics.graph import Constraint, Graph, Known
+from kgfuzzy.terms import THING, TYPE, Triple
 
 CEILINGS = (
     dict.fromkeys(CONTRADICTIONS, 0.05)
@@ -36,6 +37,7 @@ def causes(context: Context) -> Iterator[Cause]:
     violations = list(_violations(context)) if len(context.scope.facts) else []
     yield from violations
     yield from Clashes(context, [cause for cause in violations if cause.kind == "disjoint"]).causes()
+    yield from shared_keys(context)
     yield from Oddities(context).causes()
     yield from _unmet(context)
 
@@ -62,26 +64,27 @@ def _sorts(context: Context, s: int, o: int) -> list[str]:
 
 
 def _unmet(context: Context) -> Iterator[Cause]:
-    """Individuals that lack a value which their class demands. Each is named by its stated class."""
+    """Individuals that lack a value which their class demands. Such a row has no object."""
     scope, graph = context.scope, context.scope.graph
     rows = implying_rows(graph)
     rules = [rule for rule in graph.constraints if rule.kind in ("some", "at-least") and rule.predicate in rows]
     if not rules:
         return
     true = Known(np.concatenate([scope.facts, graph.inferred, graph.descriptions]), len(graph.terms))
-    leaves = scope.leaves(scope.stated)
     for rule in rules:
         if rule.restricted not in graph.class_ids:
             continue
         c, least = graph.class_ids[rule.restricted], 1 if rule.limit is None else rule.limit
         members = np.flatnonzero(context.classes.having([rule.restricted])[scope.kind])
         lacking = members[_values(context, true, rows[rule.predicate or ""], rule)[members] < least]
-        if len(lacking):
-            kind, own = (leaves * context.classes.above[:, [c]].T).nonzero()
-            named = np.full(scope.kinds, c)
-            named[kind] = own
-            pairs = np.stack([lacking, named[scope.kind[lacking]]], 1)
-            yield Cause(SOME_VALUES, TYPE, _demand(context, rule, least), len(members), 0.9, pairs)
+        decided = [graph.ids[s] for s, p in graph.decided_gaps if p == rule.predicate and s in graph.ids]
+        if len(lacking := np.setdiff1d(lacking, decided)):
+            pairs, shown = np.stack([lacking, np.full(len(lacking), c)], 1), partial(_gap, graph, rule.predicate or "")
+            yield Cause(SOME_VALUES, TYPE, _demand(context, rule, least), len(members), 0.9, pairs, shown=shown)
+
+
+def _gap(graph: Graph, predicate: str, s: int, _: int) -> Triple:
+    return graph.terms[s], predicate, ""
 
 
 def _values(context: Context, true: Known, rows: set[int], rule: Constraint) -> Array:

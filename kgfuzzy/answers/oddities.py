@@ -11,7 +11,7 @@ from kgfuzzy.arrays import Array
 from kgfuzzy.evidence.base import Context
 from kgfuzzy.learning.constraints import ANYTHING, INTEGERS, MEANINGS, is_datatype, outside_integers, widened
 from kgfuzzy.statistics import values
-from kgfuzzy.terms import LITERAL, iri
+from kgfuzzy.terms import LITERAL, MEMBER, SAME_AS, Triple, iri
 
 FEWEST = 10  # facts of a predicate, below which none of them is odd
 MINORITY = 0.05
@@ -30,12 +30,16 @@ class Oddities:
         spelled = (terms.datatype(term) if terms.is_literal(term) else "" for term in self.graph.terms)
         self.datatype = np.array([ids.setdefault(name, len(ids)) for name in spelled], int)
         self.datatypes = np.array(list(ids))
+        links = [(s, p, o) for s, p, o in (*self.graph.accepted, *self.graph.rejected) if p == SAME_AS]
+        self.decided = {*links, *(link[::-1] for link in links)}
 
     def causes(self) -> Iterator[Cause]:
         facts = self.facts[np.argsort(self.facts[:, 1], kind="stable")]
         described = set(self.graph.descriptions[:, 1].tolist())
         for own in np.split(facts, np.flatnonzero(np.diff(facts[:, 1])) + 1) if len(facts) else ():
             predicate, (s, _, o) = self.graph.predicates[own[0, 1]], own.T
+            if predicate.startswith(MEMBER):  # no source states these links
+                continue
             found = [*self._undeclared(predicate, s, o)] if own[0, 1] in described else []
             found += [*self._minorities(o), *self._outliers(o)] if len(own) >= FEWEST else []
             for kind, text, ceiling, odd in found:
@@ -43,8 +47,12 @@ class Oddities:
                     yield Cause(kind, predicate, text, len(own), ceiling, own[odd, ::2])
             if (repeated := self._repeated(s, o)).any():
                 text = "two entities share a value that is otherwise unique"
-                details = partial(self._holders, own[np.isin(o, o[repeated])])
-                yield Cause("duplicate", predicate, text, len(own), 0.5, own[repeated, ::2], details)
+                sharing = own[np.isin(o, o[repeated])]
+                details, shown = partial(self._holders, sharing), partial(self._same, sharing)
+                pairs = [pair for pair in own[repeated, ::2].tolist() if shown(*pair) not in self.decided]
+                yield Cause(
+                    "duplicate", predicate, text, len(own), 0.5, np.array(pairs, int).reshape(-1, 2), details, shown
+                )
 
     def _undeclared(self, predicate: str, s: Array, o: Array) -> Iterator[Odd]:
         """Contradictions by values that only describe. They are no entities, so `Constraints` never sees them."""
@@ -53,6 +61,8 @@ class Oddities:
                 applies = rule.kind == "functional" or self.context.classes.having([rule.restricted])[self._kind(s)]
                 limit = 1 if rule.limit is None else rule.limit
                 yield "cardinality", MEANINGS["cardinality"], 0.5, applies & (np.bincount(s)[s] > limit)
+            elif rule.kind == "inverse-functional":
+                yield "cardinality", MEANINGS["cardinality"], 0.5, np.bincount(o)[o] > 1
             elif rule.kind == "range" and any(map(is_datatype, rule.options)) and LITERAL not in rule.options:
                 declared = f" ({', '.join(map(self.graph.names.short, rule.options))})"
                 allowed = np.isin(self.datatypes, list(widened(rule.options)))
@@ -113,7 +123,13 @@ class Oddities:
 
     def _holders(self, facts: Array, s: int, o: int) -> list[str]:
         holders = (self.graph.names.short(self.graph.terms[entity]) for entity in facts[facts[:, 2] == o, 0])
-        return [f"{' and '.join(holders)} may be the same"]
+        shared = f"{self.context.predicate(2 * facts[0, 1])} {self.context.name(o)}"
+        return [f"{' and '.join(holders)} may be the same: each has {shared}"]
+
+    def _same(self, facts: Array, s: int, o: int) -> Triple:
+        """Agreeing with this row must not delete the shared value, so it is about the two entities."""
+        other = facts[(facts[:, 2] == o) & (facts[:, 0] != s), 0].min()
+        return self.graph.terms[s], SAME_AS, self.graph.terms[other]
 
     def _kind(self, entities: Array | int) -> Array:
         return self.context.scope.kind[entities]

@@ -10,11 +10,12 @@ from kgfuzzy.answers.causes import MASS, SOME_VALUES, Cause, distinct
 from kgfuzzy.answers.classes import ClassAdviser
 from kgfuzzy.answers.doubts import Doubts
 from kgfuzzy.answers.findings import causes
+from kgfuzzy.answers.identity import doubtful_links
 from kgfuzzy.answers.missing import Missing, Row, ends, result
 from kgfuzzy.arrays import Array, find
 from kgfuzzy.learning.ranking import blocks
 from kgfuzzy.progress import bar
-from kgfuzzy.terms import TYPE, Triple
+from kgfuzzy.terms import SAME_AS, TYPE, Triple
 
 UNLIKELY = "the rest of the graph speaks against it"
 DOUBTED = 0.5  # the probability below which the evidence speaks against a fact
@@ -50,7 +51,7 @@ class Wrong:
     def findings(self, top: int, predicate: str | None) -> list[Row]:
         """Worst first, each fact once. A systemic cause has one row, and so has a missing value."""
         unlikely = self._unlikely(predicate)
-        found: list[Row] = []
+        found = self._identity(predicate)
         for cause in self._causes(predicate):
             found += self._of_cause(cause, top, predicate)
             positions = self._of(cause)
@@ -79,6 +80,11 @@ class Wrong:
         deletions = [(s, p, o) for s, p, o in self.graph.deletions if not predicate or p == predicate]
         for kind, text, triples in (
             ("unlikely", UNLIKELY, [self.graph.triple(fact) for fact in self.facts[unlikely]]),
+            (
+                "identity",
+                "the names that it joins would break a constraint",
+                list(map(_triple, self._identity(predicate))),
+            ),
             ("class", "its links point to another class", [_triple(row) for row in classes]),
             ("rejected", "a review rejected it: delete it from its source", deletions),
         ):
@@ -92,7 +98,11 @@ class Wrong:
         ]
 
     def _causes(self, predicate: str | None) -> list[Cause]:
-        return [cause for cause in self.causes if not predicate or cause.predicate == predicate]
+        return [c for c in self.causes if not predicate or predicate in (c.predicate, c.triple(self.graph, 0)[1])]
+
+    def _identity(self, predicate: str | None) -> list[Row]:
+        rows = doubtful_links(self.graph) if predicate == SAME_AS or not predicate else ()
+        return [row for row in rows if _triple(row) not in self.confirmed]
 
     def _of_cause(self, cause: Cause, top: int, predicate: str | None) -> Iterator[Row]:
         chances = np.ones(cause.count)
@@ -101,7 +111,10 @@ class Wrong:
             chances[positions >= 0] = np.nan_to_num(self.chances[positions[positions >= 0]], nan=1)
         share = f"{cause.count:,} of {cause.among:,}"
         if cause.kind == SOME_VALUES:
-            folded, scale = not predicate and cause.count > 1, f"{share} lack it; 'check -p rdf:type' lists them"
+            folded, scale = (
+                not predicate and cause.count > 1,
+                f"{share} lack it; 'check -p' with the predicate lists them",
+            )
         else:
             folded, scale = cause.systemic, f"{share} share this cause: suspect the ontology or an import"
         for n in np.argsort(chances, kind="stable")[: 1 if folded else top]:

@@ -24,8 +24,8 @@ def sources(
     test: Annotated[Path | None, Option(help="Its test facts.")] = None,
     from_url: Annotated[str | None, Option("--from", metavar="URL", help="Copy from this SPARQL endpoint.")] = None,
     graph: Graphs = None,
-    base: Annotated[str | None, Option(metavar="IRI", help="The base for relative IRIs.")] = None,
-    skip_bad_lines: Annotated[bool, Option("--skip-bad-lines", help="Pass over broken lines, and count them.")] = False,
+    base: Annotated[str | None, Option(metavar="IRI", help="The base for relative IRIs; '' resets.")] = None,
+    skip_bad_lines: Annotated[bool | None, Option(help="Pass over broken lines, and count them.")] = None,
 ) -> Callable[[Dataset], Table]:
     return lambda data: data.load(
         *files or (),
@@ -55,7 +55,7 @@ def preparation(
 
 @command(loading=sources)
 def load(data: Dataset, loading: Callable[[Dataset], Table], format: Format = "table") -> None:
-    """Add files, or replace what they stated before.
+    """Add files, or replace what they stated before. Each keeps the options that it was last loaded with.
 
     \b
     Examples:
@@ -68,7 +68,7 @@ def load(data: Dataset, loading: Callable[[Dataset], Table], format: Format = "t
 
 @command(options=preparation)
 def prepare(data: Dataset, options: dict[str, Any], format: Format = "table") -> None:
-    """Curate, split and compute the closure. An option left out keeps its last value.
+    """Take in the verdicts, curate, split and compute the closure. An option left out keeps its last value.
 
     \b
     Examples:
@@ -158,6 +158,7 @@ def remove(
     source: Annotated[str | None, Option(help="Take out what this source stated.")] = None,
     name: Annotated[str | None, Option("--name", "--model", help="Delete this model.")] = None,
     everything: Annotated[bool, Option("--all", help="Delete the dataset with its models and verdicts.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Confirm --source accepted, which takes back every accept.")] = False,
 ) -> None:
     """Remove a source, a model or the whole dataset.
 
@@ -166,4 +167,4 @@ def remove(
       kgfuzzy remove --source old.ttl
       kgfuzzy remove --dataset trial --all
     """
-    data.remove(source, name, everything)
+    data.remove(source, name, everything, yes)

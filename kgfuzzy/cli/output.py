@@ -31,7 +31,7 @@ def print_json(value: Any) -> None:
 
 
 def print_rdf(triples: Iterable[terms.Triple], format: str, prefixes: Mapping[str, str]) -> None:
-    sys.stdout.write(printable(rdf.serialised(triples, format, prefixes).decode()))
+    sys.stdout.write(printable(rdf.serialised([(*triple, "") for triple in triples], format, prefixes).decode()))
 
 
 def sparql_json(result: Table | bool) -> dict[str, Any]:

@@ -38,18 +38,21 @@ def export(
     out: Annotated[
         Path,
         Argument(
-            help="For RDF .nt, .ttl or .rdf; for vectors .npz or .txt (word2vec); for splits a folder; - is stdout."
+            help="For RDF .nt, .ttl, .rdf, .nq or .trig; for a patch .ru; for verdicts .csv; for vectors .npz or .txt "
+            "(word2vec); for splits a folder; - is stdout."
         ),
     ] = Path("-"),
     format: Annotated[
-        Literal["nt", "ttl", "rdf"] | None, Option(help="The RDF syntax, where no extension gives it.")
+        Literal["nt", "ttl", "rdf", "nq", "trig"] | None, Option(help="The RDF syntax, where no extension gives it.")
     ] = None,
     name: Annotated[str | None, Option(help="The model whose vectors to write. By default, the newest.")] = None,
 ) -> None:
-    """Write vectors, splits or a graph for other tools.
+    """Write a graph, a patch, the verdicts, vectors or splits for other tools.
 
     \b
     Examples:
+      kgfuzzy export patch changes.ru
+      kgfuzzy export verdicts verdicts.csv
       kgfuzzy export accepted additions.ttl
       kgfuzzy export corrected graph-2.ttl
       kgfuzzy export vectors vectors.npz

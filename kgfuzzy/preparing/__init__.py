@@ -4,21 +4,28 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
 from kgfuzzy import terms
-from kgfuzzy.loading.sources import ASIDE, SPLIT, STATED, Sources, forget
-from kgfuzzy.preparing import curation
+from kgfuzzy.preparing import curation, identity
 from kgfuzzy.preparing.closure import saturate
 from kgfuzzy.preparing.schema import Schema, is_named
 from kgfuzzy.preparing.split import TEST, VALID, Split
 from kgfuzzy.progress import bar
 from kgfuzzy.settings import Preparation
+from kgfuzzy.sources.changes import Sources
+from kgfuzzy.sources.parts import ACCEPTED_PART, ASIDE, SPLIT, STATED
+from kgfuzzy.sources.record import Record
 from kgfuzzy.statistics import relations as sizes
 from kgfuzzy.store.base import Graphs
 from kgfuzzy.terms import BLANK, Triple, iri
+from kgfuzzy.verdicts import ledger as ledgers
+from kgfuzzy.verdicts.effects import Effects
+from kgfuzzy.verdicts.following import take_in
 
-UNUSED = ("aside:annotation", "aside:link", "aside:ignored", "aside:rejected")  # stated, but feeding no rule
+# Stated, but feeding no rule.
+UNUSED = ("aside:annotation", "aside:link", "aside:conflict", "aside:ignored", "aside:rejected")
 
 
 def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
@@ -26,25 +33,31 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
     graphs, manifest = sources.graphs, sources.manifest
     with bar("Preparing") as advance:
         advance(detail="curating")
+        ledger, had_accepted = ledgers.read(graphs, manifest), bool(list(graphs.triples(ACCEPTED_PART)))
+        effects = take_in(graphs, Effects(ledger, Record(graphs, manifest)))
         stored = {name: set(graphs.triples(name)) for name in STATED}
         parts = {name: set(triples) for name, triples in stored.items()}
-        if manifest.prepared:  # only an unprepared dataset has its parts as they were loaded
-            parts = {name: set() for name in STATED} | sources.parts()
-        fingerprint = _fingerprint(parts | {"rejected": set(graphs.triples("rejected"))}, sources, options)
+        if manifest.prepared or ledger or parts["aside:rejected"] or had_accepted:  # or they are as they were loaded
+            corrected = sources.sorted_into_parts(effects.added_by_value, effects.deleted_by_value)
+            parts = {name: set() for name in STATED} | corrected
+        fingerprint = _fingerprint(parts, ledgers.digest(ledger), options)
         sources.held.clear()
         given = bool(parts["valid"] or parts["test"])
         for part in SPLIT:
             curation.set_aside(parts, "ignored", {fact for fact in parts[part] if fact[1] in options.ignore}, part)
         curation.set_aside(parts, "ignored", {t for t in parts["identity"] if t[1] in options.ignore}, "identity")
+        schema = Schema(parts["schema"], {c for _, _, c in parts["types"]})
+        conflicts = identity.conflicts(parts["identity"], chain(*(parts[name] for name in ("types", *SPLIT))), schema)
+        unmerged = {(s, p, o) for conflict in conflicts for s, p, o in conflict.links}
+        curation.set_aside(parts, "conflict", unmerged, "identity")
         aliases = {}
         if not given:
             curation.flatten_lists(parts)
             aliases = curation.merge_aliases(parts)
-        forget(graphs, manifest)
+        sources.forget_derived()
         for name in STATED:
             graphs.remove(name, stored[name] - parts[name])
             graphs.add(name, parts[name] - stored.pop(name))
-        schema = Schema(parts["schema"], {c for _, _, c in parts["types"]})
         graphs.add("axioms", schema.tables)
 
         advance(detail="finding duplicate relations")
@@ -79,6 +92,9 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
         "roles": roles | dict.fromkeys(dropped, "dropped") | dict.fromkeys(options.ignore, "ignored"),
         "duplicates": duplicates,
         "declared": declared,
+        "identity_conflicts": conflicts,
+        "verdicts": ledgers.digest(ledger),
+        "decided_gaps": effects.decided_gaps,
     }
     graphs.replace("aliases", [(alias, terms.SAME_AS, name) for alias, name in aliases.items()])
     manifest.preparation, manifest.prepared = asdict(options), outcome
@@ -151,13 +167,12 @@ def _digest(texts: Sequence[str]) -> str:
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()
 
 
-def _fingerprint(parts: curation.Parts, sources: Sources, options: Preparation) -> str:
-    """Equal for equal data and options, in whatever order the triples came."""
-    parts = parts | {"accepted": sources.triples("accepted")}
+def _fingerprint(parts: curation.Parts, verdicts: str, options: Preparation) -> str:
+    """Equal for equal data, verdicts and options, in whatever order the triples came."""
     sums = {
         name: sum(
             int.from_bytes(hashlib.md5(" ".join(triple).encode(), usedforsecurity=False).digest()) for triple in triples
         )
         for name, triples in sorted(parts.items())
     }
-    return _digest([str(sums), str(options)])[:16]
+    return _digest([str(sums), verdicts, str(options)])[:16]

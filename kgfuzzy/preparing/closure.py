@@ -1,4 +1,8 @@
-"""The closure of the individuals: the rules in `queries/rules/`, run until none yields anything new."""
+"""The closure of the individuals: the rules in `queries/rules/`, run until none yields anything new.
+
+No rule concludes that two things are the same from anything but stated owl:sameAs links: one wrong value would make
+false facts certain.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -35,9 +39,6 @@ RULES = (
     Rule("some-values", "some value", "facts types", "types", recursive=True),
     Rule("intersection", "intersection", "types", "types", recursive=True),
     Rule("has-value", "value", "types", "facts"),
-    Rule("one-value", "functional inverseFunctional", "facts", "same"),
-    Rule("at-most-one", "oneFor", "facts types", "same"),
-    Rule("keys", "key", "facts types", "same"),
     Rule("same-as", "", "facts types same", "facts types", recursive=True),
 )
 
@@ -47,7 +48,7 @@ def saturate(graphs: Graphs, schema: Schema, stated: Sequence[str], closure: str
     scope = ["axioms", *stated, closure]
     # Every schema has the rows that make owl:sameAs symmetric and transitive. They matter only once there is one.
     filled = {table for s, table, o in schema.tables if SAME_AS not in (s, o) or is_named(s)}
-    equality = "identity" in stated or any(p != SAME_AS == q for p, q, _ in schema.twins)
+    equality = "identity" in stated
     stale, room = set(RULES), SIZE_LIMIT + GROWTH_LIMIT * size
     while stale:
         for rule in RULES:
@@ -66,7 +67,6 @@ def saturate(graphs: Graphs, schema: Schema, stated: Sequence[str], closure: str
                     f"'{rule.name}'. Correct the axioms or owl:sameAs links that feed it, or use --ignore PREDICATE."
                 )
             if added:
-                equality |= rule.writes == "same"
                 readers = {other for other in RULES if set(other.reads.split()) & set(rule.writes.split())}
                 stale |= readers if rule.recursive else readers - {rule}
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from kgfuzzy import terms
 from kgfuzzy.preparing.closure import JOIN_LIMIT
-from kgfuzzy.preparing.reach import reachable
+from kgfuzzy.reach import reachable
 from kgfuzzy.statistics.relations import Relation, Twin
 from kgfuzzy.terms import BLANK, MEMBER, SAME_AS, Triple, iri
 
@@ -66,7 +66,8 @@ def merge_aliases(parts: Parts) -> dict[str, str]:
     moved = {triple for triple in parts["train"] if triple[0] in aliases or triple[2] in aliases}
     set_aside(parts, "alias", moved)
     restated = {(aliases.get(s, s), p, aliases.get(o, o)) for s, p, o in moved}
-    parts["train"] |= restated - parts["aside:rejected"]
+    parts["train"] |= restated
+    parts["aside:rejected"] -= restated  # rejected under one name, but still stated under another
     return aliases
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import owlrl
 import rdflib
 
-from kgfuzzy.preparing.reach import reachable
+from kgfuzzy.reach import reachable
 from kgfuzzy.terms import (
     BLANK,
     BUILT_IN,
@@ -24,7 +24,6 @@ from kgfuzzy.terms import (
     iri,
     iris,
     is_literal,
-    lexical,
     literal,
 )
 
@@ -116,7 +115,7 @@ class Schema:
         self.stated_classes = stated_classes
         self.tables = {
             (s, iri(f"kg:{table}"), o)
-            for s, table, o in (*self._properties(), *self._classes(), *self._equality(), *self._constraints())
+            for s, table, o in (*self._properties(), *self._classes(), *self._keys(), *self._constraints())
         }
 
     @cached_property
@@ -133,7 +132,7 @@ class Schema:
         for p in list(steps):
             seen = reachable((p, False), lambda at: [(r, at[1] != flip) for r, flip in steps[at[0]]])
             found |= {(p, q, flipped) for q, flipped in seen - {(p, False)} if is_named(q) or "#top" not in q}
-        return {twin for twin in found if not is_literal(twin[1])}
+        return {(p, q, flipped) for p, q, flipped in found if not is_literal(q) and (q != SAME_AS or p == SAME_AS)}
 
     @property
     def inverses(self) -> list[tuple[str, str, bool]]:
@@ -184,7 +183,8 @@ class Schema:
         chains = [
             (p, f"{BLANK}{p[1:-1].encode().hex()}>", [p, p]) for p in self.stated.instances("owl:TransitiveProperty")
         ]
-        chains += [(SAME_AS, f"{BLANK}same>", [SAME_AS, SAME_AS]), *self.stated.lists("owl:propertyChainAxiom")]
+        chains += [chain for chain in self.stated.lists("owl:propertyChainAxiom") if chain[0] != SAME_AS]
+        chains.append((SAME_AS, f"{BLANK}same>", [SAME_AS, SAME_AS]))
         for result, head, steps in chains:
             first = steps[0] if steps else result
             for n, second in enumerate(steps[1:], 2):  # a longer chain is a row of two-step ones
@@ -218,18 +218,12 @@ class Schema:
             for filler in index.of(r, "owl:someValuesFrom") if self.implied(r) else ():
                 yield r, "some", filler
                 yield from ((r, "someImplies", d) for d in self.implied(r))
-            for value in index.of(r, "owl:hasValue"):
+            for value in index.of(r, "owl:hasValue") if p != SAME_AS else ():
                 yield r, "value", value
                 yield from ((r, "valueImplies", d) for d in self.implied(r))
 
-    def _equality(self) -> Iterator[Triple]:
+    def _keys(self) -> Iterator[Triple]:
         index = self.stated
-        yield from ((p, "functional", p) for p in index.instances("owl:FunctionalProperty"))
-        yield from ((p, "inverseFunctional", p) for p in index.instances("owl:InverseFunctionalProperty"))
-        for r, limit in index.pairs("owl:maxCardinality owl:maxQualifiedCardinality"):
-            if is_literal(limit) and lexical(limit) == "1" and r in self._holders:
-                yield r, "oneOf", min(index.of(r, "owl:onClass"), default=THING)
-                yield from ((r, "oneFor", c) for c in self._holders[r])
         for c, head, properties in index.lists("owl:hasKey"):
             yield head, "keyFor", c
             yield from ((head, "key", p) for p in properties)

@@ -1,8 +1,10 @@
-"""A dataset's graphs and splits as files. Only `vectors` needs a model, or torch."""
+"""A dataset's graphs, verdicts and splits as files. Only `vectors` needs a model, or torch."""
 
 import csv
 import io
 from contextlib import ExitStack
+from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,27 +12,31 @@ import pyoxigraph as ox
 
 from kgfuzzy import example, terms
 from kgfuzzy.errors import UsageError
-from kgfuzzy.loading.sources import ACCEPTED, ASIDE, DERIVED, SPLIT, part
 from kgfuzzy.progress import warn
 from kgfuzzy.publishing import rdf
 from kgfuzzy.publishing.files import STDOUT, extension, whole
+from kgfuzzy.reading.document import BASE
 from kgfuzzy.settings import choose
-from kgfuzzy.terms import BLANK, Triple
+from kgfuzzy.sources.parts import ASIDE, DERIVED, SPLIT, STATED
+from kgfuzzy.sources.record import Record
+from kgfuzzy.store.base import Graphs
+from kgfuzzy.store.manifest import Manifest
+from kgfuzzy.terms import BLANK, Quad
+from kgfuzzy.verdicts import following, sheets, suggestions
+from kgfuzzy.verdicts import ledger as ledgers
+from kgfuzzy.verdicts.anchors import BlankNodes
+from kgfuzzy.verdicts.effects import Effects
+from kgfuzzy.verdicts.patch import patch
 
 if TYPE_CHECKING:
     from kgfuzzy.dataset import Dataset
 
 # These speak of nodes in other files. A blank node cannot do that, so they keep the stand-in IRIs.
-REFERRING = {
-    "accepted": part(ACCEPTED),
-    "rejected": "rejected",
-    "deletions": "aside:rejected",
-    "aside:rejected": "aside:rejected",
-    "suggestions": "suggestions",
-}
+REFERRING = ("accepted", "rejected", "deletions", "aside:rejected", "suggestions")
 LOADED = ("stated", "corrected", "schema", "types", *REFERRING)
 PREPARED = ("identity", *SPLIT, *DERIVED, "aliases", *(name for name in ASIDE if name not in REFERRING))
-EXPORTS = ("vectors", "splits", "example", *LOADED, *PREPARED)
+NOT_RDF = ("patch", "verdicts", "vectors", "splits")
+EXPORTS = (*NOT_RDF, "example", *LOADED, *PREPARED)
 
 
 def export(
@@ -40,16 +46,21 @@ def export(
     path = Path(path)
     if what not in EXPORTS:
         raise UsageError(f"There is no '{what}' to export. Choose one of: {', '.join(EXPORTS)}.")
-    if what in ("vectors", "splits") and format:
-        raise UsageError(f"--format names an RDF syntax, and {what} are not RDF. Leave it out.")
+    if what in NOT_RDF and format:
+        raise UsageError(f"--format names an RDF syntax, and '{what}' is not written as RDF. Leave it out.")
     if what == "vectors":
         return dataset.model(model).export(what, path)
     if what == "splits":
         return _splits(dataset, path)
-    if format is None:
-        format = extension(path, "RDF", rdf.FORMATS) if path != STDOUT else "ttl" if what == "example" else "nt"
-    choose("format", format, rdf.FORMATS)
-    content = _example(format) if what == "example" else _graph(dataset, what, format)
+    if what in NOT_RDF:
+        if path != STDOUT:
+            extension(path, *{"patch": ("a patch", ["ru"]), "verdicts": ("verdicts", ["csv"])}[what])
+        content = _patch(dataset) if what == "patch" else _verdicts(dataset)
+    else:
+        if format is None:
+            format = extension(path, "RDF", rdf.FORMATS) if path != STDOUT else "ttl" if what == "example" else "nt"
+        choose("format", format, rdf.FORMATS)
+        content = _example(format) if what == "example" else _graph(dataset, what, format)
     with whole(path) as stream:
         stream.write(content)
     return None
@@ -63,23 +74,71 @@ def _example(format: str) -> bytes:
 
 
 def _graph(dataset: "Dataset", what: str, format: str) -> bytes:
-    if what in PREPARED:
-        dataset.prepare()
-    with dataset.reading() as (store, manifest):
-        parts = map(part, manifest.sources) if what in ("stated", "corrected") else [REFERRING.get(what, what)]
-        triples: set[Triple] = {triple for name in parts for triple in store.triples(name)}
-        if what == "corrected":
-            triples -= set(store.triples("rejected"))
-    if not triples:
+    with dataset.prepared() if what in PREPARED else dataset.reading() as (store, manifest):
+        quads = _quads(store, manifest, what)
+    if not quads:
         warn(f"'{what}' holds no triples.")
+    if what in ("stated", "corrected") and (invalid := sum(source.invalid for source in manifest.sources.values())):
+        warn(f"Triples of the sources that are left out for an invalid IRI or language tag: {invalid:,}.")
+    if not rdf.FORMATS[format].supports_datasets and any(quad[3] for quad in quads):
+        warn(f"The named graphs are merged, since .{format} cannot hold them. Export to .trig or .nq to keep them.")
+        quads = {(s, p, o, "") for s, p, o, _ in quads}
     if what not in REFERRING:
-        triples = set(map(rdf.with_blank_nodes, triples))
-    elif blank := sum(s.startswith(BLANK) or o.startswith(BLANK) for s, _, o in triples):
+        quads = set(map(rdf.with_blank_nodes, quads))
+    elif blank := sum(s.startswith(BLANK) or o.startswith(BLANK) for s, _, o, _ in quads):
         warn(
             f"{blank:,} of these triples name a blank node by kgfuzzy's IRI for it, which your files do not use. "
-            "'export corrected' writes the whole graph with the verdicts applied."
+            "'export patch' finds such nodes in your graph, and 'export corrected' writes it with the verdicts applied."
         )
-    return rdf.serialised(sorted(triples), format, terms.PREFIXES | manifest.prefixes)
+    return rdf.serialised(sorted(quads, key=itemgetter(3, 0, 1, 2)), format, terms.PREFIXES | manifest.prefixes)
+
+
+def _quads(store: Graphs, manifest: Manifest, what: str) -> set[Quad]:
+    record = Record(store, manifest)
+    effects = Effects(ledgers.read(store, manifest), record)
+    match what:
+        case "stated":
+            return record.quads() | effects.additions
+        case "corrected":
+            return (record.quads() - effects.deletions) | effects.additions
+        case "accepted":
+            return effects.additions
+        case "deletions" | "aside:rejected":
+            return effects.deletions
+        case "rejected":
+            deleted = {quad[:3] for quad in effects.deletions}
+            return effects.deletions | {(*triple, "") for triple in effects.rejected.keys() - deleted}
+        case "suggestions":
+            return {(*t, "") for t in suggestions.without(store.triples(what), [*effects.accepted, *effects.rejected])}
+    triples = set(store.triples(what))
+    if what not in STATED:
+        return {(*triple, "") for triple in triples}
+    stated = [(value, quad) for value, quad in record.by_value() if value in triples]
+    made = triples.difference(value for value, _ in stated)  # accepted, or restated under one name
+    return {quad for _, quad in stated} | {(*triple, "") for triple in made}
+
+
+def _patch(dataset: "Dataset") -> bytes:
+    with dataset.reading() as (store, manifest):
+        record = Record(store, manifest)
+        effects = Effects(ledgers.read(store, manifest), record)
+        text, left_out = patch(effects.deletions, effects.additions, record.quads)
+    if not (effects.deletions or effects.additions):
+        warn("The verdicts change nothing in what the sources state, so the patch is empty.")
+    if f"<{BASE}" in text:
+        warn(f"The patch has relative IRIs under {BASE}. If your copy resolves them otherwise, load with its --base.")
+    for change in left_out:
+        warn(f"Left out of the patch, since SPARQL cannot single out its blank node: {change}")
+    return text.encode()
+
+
+def _verdicts(dataset: "Dataset") -> bytes:
+    with dataset.reading() as (store, manifest):
+        ledger, record = ledgers.read(store, manifest), Record(store, manifest)
+        effects = Effects(ledger, record)
+        nodes = {node for verdict in ledger.values() for node in verdict.blank_nodes}
+        anchors = following.anchors(ledger, nodes, cache(lambda: BlankNodes(record.triples())))
+        return sheets.written(((verdict, effects.status(verdict)) for verdict in ledger.values()), anchors)
 
 
 def _splits(dataset: "Dataset", folder: Path) -> None:

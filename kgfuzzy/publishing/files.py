@@ -1,5 +1,6 @@
 """Output files, which are written whole or not at all."""
 
+import os
 import shutil
 import sys
 from collections.abc import Collection, Iterator
@@ -40,6 +41,8 @@ def whole(path: Path) -> Iterator[BinaryIO]:
                 if target.is_file():
                     shutil.copymode(target, draft)
                 yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgfuzzy.learning import membership
 from kgfuzzy.statistics.graph import Graph, Scope
-from kgfuzzy.store.base import Manifest
+from kgfuzzy.store.manifest import Manifest
 
 MAP_PREDICATES, MAP_CLASSES = 20, 28
 PARTS = {
@@ -20,6 +20,7 @@ PARTS = {
     "aside:annotation": "Set aside: statements about statements, which are not links between entities.",
     "aside:alias": "Set aside: restated under one name of an entity that has several.",
     "aside:link": "Set aside: owl:sameAs links to names about which nothing else is said.",
+    "aside:conflict": "Set aside: owl:sameAs links whose names would break a constraint if they were one entity.",
     "aside:list": "Set aside: the cells of lists, replaced by direct links to their members.",
     "aside:ignored": "Set aside: their predicate was given to --ignore.",
     "aside:dropped": "Set aside: the smaller relation of an inverse or duplicate pair.",

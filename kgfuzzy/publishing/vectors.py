@@ -1,10 +1,12 @@
 """A model's vectors with their terms, as NumPy arrays or word2vec text."""
 
 import re
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
 
+from kgfuzzy.arrays import Array
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.publishing.files import STDOUT, extension, whole
 from kgfuzzy.trained import Trained
@@ -13,12 +15,14 @@ EXTENSIONS = ("npz", "txt", "vec", "w2v")
 TERMS_SIZE = 4 << 30  # bytes
 
 
-def write(trained: Trained, path: Path) -> None:
+def write(trained: Trained, path: Path, only: Container[str] | None = None) -> None:
     """The vectors that give the answers, which have seen every fact unless the model was not refitted."""
     graph, instance = trained.graph, trained.complete
-    entities, vectors = graph.terms[: graph.entities], instance.entities
+    entities, vectors = _chosen(graph.terms[: graph.entities], instance.entities, only)
+    by_predicate = instance.relations.reshape(len(graph.predicates), 2, instance.relations.shape[1])
+    predicates, predicate_vectors = _chosen(graph.predicates, by_predicate, only)
     as_arrays = path != STDOUT and extension(path, "vectors", EXTENSIONS) == "npz"
-    if as_arrays and (size := 4 * len(entities) * max(map(len, entities))) > TERMS_SIZE:
+    if as_arrays and (size := 4 * len(entities) * max(map(len, entities), default=0)) > TERMS_SIZE:
         raise KgfuzzyError(
             f"NumPy pads every term to the longest, which would take {size >> 30} GiB; the limit is "
             f"{TERMS_SIZE >> 30}. Export to .txt, or leave the predicate with the long values out with --ignore."
@@ -29,14 +33,19 @@ def write(trained: Trained, path: Path) -> None:
                 stream,
                 terms=np.array(entities, str),
                 vectors=vectors,
-                predicates=np.array(graph.predicates, str),
-                predicate_vectors=instance.relations.reshape(len(graph.predicates), 2, instance.relations.shape[1]),
+                predicates=np.array(predicates, str),
+                predicate_vectors=predicate_vectors,
             )
             return
         stream.write(f"{len(entities)} {vectors.shape[1]}\n".encode())
         numbers = " %.9g" * vectors.shape[1]  # nine digits give a float32 back exactly
         for term, vector in zip(entities, vectors):
             stream.write(f"{_word(term)}{numbers % tuple(vector.tolist())}\n".encode())
+
+
+def _chosen(terms: list[str], vectors: Array, only: Container[str] | None) -> tuple[list[str], Array]:
+    positions = [i for i, term in enumerate(terms) if only is None or term in only]
+    return [terms[i] for i in positions], vectors[positions]
 
 
 def _word(term: str) -> str:

@@ -1,47 +1,93 @@
-"""Gives blank nodes IRIs that are the same on every read."""
+"""Gives each blank node an IRI made from its place and content, so that labels, order and file names do not matter."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable
-from graphlib import TopologicalSorter
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from hashlib import blake2b
 from pathlib import Path
 from sys import intern
 
 from kgfuzzy.reading import streams
-from kgfuzzy.terms import BLANK, Triple
+from kgfuzzy.terms import BLANK, Quad
 
+FEWEST_ROUNDS, MOST_ROUNDS = 2, 32  # a name reflects the nodes that lie fewer than so many steps away
 _RANDOM = "[a-f][0-9a-f]{19,31}"  # the labels that pyoxigraph makes up
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|<(?!<)[^>]*>|<<|_:\S+')
 
 
-def skolemised(triples: set[Triple], scope: str) -> set[Triple]:
-    """The triples with each blank node replaced by an IRI made from the scope and its label."""
-    blank = [triple for triple in triples if has_blank(triple)]
-    return triples.difference(blank).union(_replaced(blank, _by_label(_labels(blank), scope)))
+def has_blank(quad: Quad) -> bool:
+    s, _, o, graph = quad
+    return s[0] == "_" or o[0] == "_" or graph[:1] == "_" or (o[1] == "<" and bool(_inside(o)))
 
 
-def from_file(triples: list[Triple], scope: str, path: Path) -> list[Triple]:
-    """Like `skolemised`, but the nodes that have no label in the file are named from their content."""
-    labels = _labels(triples)
-    anonymous = _unwritten({label for label in labels if re.fullmatch(f"_:{_RANDOM}", label)}, path)
-    names = _by_label(labels - anonymous, scope)
-    return _replaced(triples, names | _by_content(triples, anonymous, _digest([scope, path.name])))
+def by_label(quads: Iterable[Quad], path: Path) -> dict[str, str]:
+    """IRIs for the nodes that the file labels, for the files of a split, which refer to each other's nodes."""
+    labels = {label for quad in quads for label in _labels(quad)}
+    made_up = _unwritten({label for label in labels if re.fullmatch(f"_:{_RANDOM}", label)}, path)
+    return {label: f"{BLANK}{digest(['split', label])}>" for label in labels - made_up}
 
 
-def has_blank(triple: Triple) -> bool:
-    s, _, o = triple
-    return s[0] == "_" or o[0] == "_" or (o[1] == "<" and bool(_inside(o)))
+def by_content(quads: Iterable[Quad]) -> dict[str, str]:
+    """An IRI for each label, by colour refinement. A node is named as soon as it differs from all others.
+
+    An edit thus renames only the nodes near it. Nodes that never differ are numbered as they come.
+    """
+    around = defaultdict(list)
+    for quad in quads:
+        for label in dict.fromkeys(_labels(quad)):
+            around[label].append(quad)
+    colours = dict.fromkeys(around, "_:")
+    alike, shades = list(around), 0
+
+    def colour(label: str) -> str:
+        before, colours[label] = colours[label], "_:self"
+        seen = sorted(renamed(around[label], colours))
+        colours[label] = before
+        return digest([before, seen])
+
+    for done in range(1, MOST_ROUNDS + 1):
+        colours |= {label: colour(label) for label in alike}
+        sizes = Counter(colours[label] for label in alike)
+        if done >= FEWEST_ROUNDS:
+            if len(sizes) == shades:  # no group has split, so none will
+                break
+            alike = [label for label in alike if sizes[colours[label]] > 1]
+        shades = len({colours[label] for label in alike})
+    numbers: Counter[str] = Counter()
+    names = {}
+    for label, found in colours.items():
+        numbers[found] += 1
+        names[label] = intern(f"{BLANK}{digest([found, numbers[found]])}>")
+    return names
+
+
+def renamed(quads: Iterable[Quad], names: Mapping[str, str]) -> list[Quad]:
+    """The quads with these terms replaced, also inside triple terms."""
+
+    def inside(term: str) -> str:
+        return _TOKEN.sub(lambda token: names.get(token[0], token[0]), term)
+
+    new = names.get
+    return [(new(s, s), p, inside(o) if o.startswith("<<") else new(o, o), new(g, g)) for s, p, o, g in quads]
+
+
+def named_in(term: str) -> Collection[str]:
+    """The IRIs of the blank nodes that a term is or holds."""
+    return [token for token in _TOKEN.findall(term) if token.startswith(BLANK)] if BLANK in term else ()
+
+
+def digest(parts: Iterable[object]) -> str:
+    return blake2b(ascii(list(parts)).encode(), digest_size=16).hexdigest()
 
 
 def _inside(term: str) -> list[str]:
     if term.startswith("<<"):
         return [token for token in _TOKEN.findall(term) if token[0] == "_"]
-    return [term] if term[0] == "_" else []
+    return [term] if term[:1] == "_" else []
 
 
-def _labels(triples: Iterable[Triple]) -> set[str]:
-    return {label for s, _, o in triples for label in _inside(s) + _inside(o)}
+def _labels(quad: Quad) -> list[str]:
+    return _inside(quad[0]) + _inside(quad[2]) + _inside(quad[3])
 
 
 def _unwritten(labels: set[str], path: Path) -> set[str]:
@@ -52,45 +98,3 @@ def _unwritten(labels: set[str], path: Path) -> set[str]:
             window = window[-40:] + chunk
             labels -= {f"_:{label.decode()}" for label in re.findall(f"[:\"']({_RANDOM})".encode(), window)}
     return labels
-
-
-def _digest(parts: Iterable[object]) -> str:
-    return blake2b(ascii(list(parts)).encode(), digest_size=16).hexdigest()
-
-
-def _by_label(labels: Iterable[str], scope: str) -> dict[str, str]:
-    return {label: f"{BLANK}{_digest([scope, label])}>" for label in labels}
-
-
-def _by_content(triples: list[Triple], anonymous: Collection[str], salt: str) -> dict[str, str]:
-    """Names each node by all that it holds and by what holds it. Nodes that agree in both are numbered.
-
-    Without labels there can be no cycle, so one pass up the nesting and one pass down are enough.
-    """
-    around: dict[str, list[Triple]] = {}
-    holders: dict[str, list[str]] = {}
-    for triple in triples:
-        held = [node for node in _inside(triple[2]) if node in anonymous]
-        holder = [triple[0]] if triple[0] in anonymous else []
-        for node in holder + held:
-            around.setdefault(node, []).append(triple)
-            holders.setdefault(node, []).extend(holder if node in held else [])
-    order = list(TopologicalSorter(holders).static_order())
-    names = dict.fromkeys(order, "_:")
-    for node in reversed(order):
-        names[node] = _digest(sorted(_replaced(around[node], names)))
-    seen: Counter[str] = Counter()
-    for node in order:
-        key = _digest(sorted(_replaced(around[node], names)))
-        seen[key] += 1
-        names[node] = f"{BLANK}{_digest([salt, key, seen[key]])}>"
-    return names
-
-
-def _replaced(triples: Iterable[Triple], names: dict[str, str]) -> list[Triple]:
-    def term(old: str) -> str:
-        if old.startswith("<<"):
-            return intern(_TOKEN.sub(lambda token: names.get(token[0], token[0]), old))
-        return intern(names.get(old, old))
-
-    return [(term(s), p, term(o)) for s, p, o in triples]

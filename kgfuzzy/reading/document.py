@@ -1,57 +1,70 @@
-"""Reads one file into triples that the store can take as they are."""
+"""Reads one file into the quads that it states."""
 
 import re
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from sys import intern
 
 import pyoxigraph as ox
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
 from kgfuzzy.reading import blanks, limits, rdf, syntax, tables
-from kgfuzzy.terms import Triple
+from kgfuzzy.terms import Quad, Triple
 
 BASE = "http://kgfuzzy.invalid/"
 
 
 @dataclass
 class Document:
-    triples: set[Triple]
+    quads: set[Quad]  # term for term as the source has them, but for an IRI in place of each blank node
     prefixes: dict[str, str]
-    invalid: list[str]  # the triples set aside for an invalid IRI or language tag, written like N-Triples
+    invalid: list[str]  # the quads set aside for an invalid IRI or language tag, written like N-Quads
     skipped_lines: int
+    blank_nodes: set[str]  # the IRIs of those that no other source may share
+
+    @property
+    def triples(self) -> set[Triple]:
+        """By value, as the store spells them."""
+        return set(terms.by_value(quad[:3] for quad in self.quads).values())
 
 
-def read(path: Path, *, scope: str, base: str | None = None, skip_bad_lines: bool = False) -> Document:
-    """Reads a file. Files read with the same `scope` share their labelled blank nodes."""
+def read(path: Path, *, shares_labels: bool = False, base: str | None = None, skip_bad_lines: bool = False) -> Document:
+    """Reads a file. All files read with `shares_labels` mean the same blank node by the same label."""
     if base and not _is_valid(f"<{base}>"):
         raise UsageError(f"--base {base} is not an absolute IRI. Give one such as http://example.org/.")
-    triples, prefixes, skipped = _parsed(path, base or BASE, skip_bad_lines)
-    triples, invalid = _checked(triples, path)
-    if not triples:
+    quads, prefixes, skipped = _parsed(path, base or BASE, skip_bad_lines)
+    quads, invalid = _checked(quads, path)
+    if not quads:
         raise KgfuzzyError(f"{path} holds no triples{_why_none(invalid, skipped)}")
-    blank = list(filter(blanks.has_blank, triples))
-    stated = set(triples)
-    stated.difference_update(blank)
-    stated.update(blanks.from_file(blank, scope, path))
-    _respell(stated)
-    return Document(stated, {name: iri for name, iri in prefixes.items() if _is_valid(f"<{iri}>")}, invalid, skipped)
+    stated, blank_nodes = _skolemised(quads, path if shares_labels else None)
+    prefixes = {name: iri for name, iri in prefixes.items() if _is_valid(f"<{iri}>")}
+    return Document(stated, prefixes, invalid, skipped, blank_nodes)
 
 
-def received(triples: set[Triple], source: str) -> Document:
-    """The same for the triples of a server, which may hold invalid IRIs too."""
-    valid, invalid = _checked(list(triples), Path(source))
+def received(quads: set[Quad], source: str) -> Document:
+    """The same for the quads of a server, which may hold invalid IRIs too."""
+    valid, invalid = _checked(sorted(quads), Path(source))
     if not valid:
         raise KgfuzzyError(f"{source} holds no triples. Check the address and --graph.")
-    stated = blanks.skolemised(set(valid), source)
-    _respell(stated)
-    return Document(stated, {}, invalid, 0)
+    stated, blank_nodes = _skolemised(valid, None)
+    return Document(stated, {}, invalid, 0, blank_nodes)
 
 
-def _parsed(path: Path, base: str, skip_bad_lines: bool) -> tuple[list[Triple], dict[str, str], int]:
+def _skolemised(quads: list[Quad], labelled_in: Path | None) -> tuple[set[Quad], set[str]]:
+    """The quads with IRIs for their blank nodes, and those of the IRIs that come from content and not from a label."""
+    blank = list(dict.fromkeys(filter(blanks.has_blank, quads)))
+    stated = set(quads)
+    stated.difference_update(blank)
+    if labelled_in:
+        blank = blanks.renamed(blank, blanks.by_label(blank, labelled_in))
+    names = blanks.by_content(blank)
+    stated.update(blanks.renamed(blank, names))
+    return stated, set(names.values())
+
+
+def _parsed(path: Path, base: str, skip_bad_lines: bool) -> tuple[list[Quad], dict[str, str], int]:
     found = syntax.detect(path)
     if found is None:
         raise KgfuzzyError(
@@ -60,16 +73,17 @@ def _parsed(path: Path, base: str, skip_bad_lines: bool) -> tuple[list[Triple], 
         )
     if found == "table":
         triples, skipped = tables.triples(path, skip_bad_lines)
+        quads = [(s, p, o, "") for s, p, o in triples]
     elif found in rdf.LINE_FORMATS:
-        triples, skipped = rdf.by_line(path, found, skip_bad_lines)
+        quads, skipped = rdf.by_line(path, found, skip_bad_lines)
     else:
         return *rdf.whole(path, found, base), 0
-    return triples, {}, skipped
+    return quads, {}, skipped
 
 
-def _checked(triples: list[Triple], path: Path) -> tuple[list[Triple], list[str]]:
-    """The valid triples, and the text of the others."""
-    distinct = set(chain.from_iterable(triples))
+def _checked(quads: list[Quad], path: Path) -> tuple[list[Quad], list[str]]:
+    """The valid quads, and the text of the others."""
+    distinct = set(chain.from_iterable(quads)) - {""}
     if any(len(term.encode()) > limits.TERM_SIZE for term in distinct if len(term) > limits.TERM_SIZE // 4):
         raise limits.too_long(path)
     if any(limits.has_deep_triple(term) for term in distinct if term.startswith("<<")):
@@ -78,17 +92,9 @@ def _checked(triples: list[Triple], path: Path) -> tuple[list[Triple], list[str]
     if bad := {term for term in distinct if not _is_valid(term)}:
         if runaway := [term for term in bad if re.match(r"<[^<\n]*\n[^<]*<", term)]:
             raise KgfuzzyError(f"{path}: the IRI {min(runaway).splitlines()[0][:200]!r} is not closed. Add its `>`.")
-        invalid = sorted({" ".join(triple) + " ." for triple in triples if not bad.isdisjoint(triple)})
-        triples = list(filter(bad.isdisjoint, triples))
-    return triples, invalid
-
-
-def _respell(triples: set[Triple]) -> None:
-    """Gives literals the store's spelling. The store would rename blank nodes, so there must be none left."""
-    if respelled := terms.normalised({o for _, _, o in triples}):
-        stale = [triple for triple in triples if triple[2] in respelled]
-        triples.difference_update(stale)
-        triples.update((s, p, intern(respelled[o])) for s, p, o in stale)
+        invalid = sorted({terms.quad_lines([quad])[:-1] for quad in quads if not bad.isdisjoint(quad)})
+        quads = list(filter(bad.isdisjoint, quads))
+    return quads, invalid
 
 
 def _is_valid(term: str) -> bool:

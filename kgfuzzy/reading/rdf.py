@@ -10,50 +10,51 @@ import pyoxigraph as ox
 
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.reading import jsonld, limits, rdfxml, streams
-from kgfuzzy.terms import Triple, text
+from kgfuzzy.terms import Quad, text
 
 LINE_FORMATS = (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS)
 SKIP = "Correct that line, or pass --skip-bad-lines."
 
 
-def by_line(path: Path, syntax: ox.RdfFormat, skip_bad_lines: bool) -> tuple[list[Triple], int]:
-    """The triples of an N-Triples or N-Quads file, and the number of lines skipped."""
-    triples: list[Triple] = []
+def by_line(path: Path, syntax: ox.RdfFormat, skip_bad_lines: bool) -> tuple[list[Quad], int]:
+    """The quads of an N-Triples or N-Quads file, and the number of lines skipped."""
+    quads: list[Quad] = []
     skipped = 0
     with streams.text(path) as stream:
         for first, block in limits.blocks(stream, path):
             try:
-                triples += _triples(ox.parse(block, syntax))
+                quads += _quads(ox.parse(block, syntax))
             except SyntaxError:
                 # Line by line, so that an unclosed quote or IRI cannot swallow the lines after it.
                 for number, line in enumerate(block.split("\n"), first):
                     try:
-                        triples += _triples(ox.parse(line, syntax, lenient=True))
+                        quads += _quads(ox.parse(line, syntax, lenient=True))
                     except SyntaxError as error:
                         if not skip_bad_lines:
                             raise KgfuzzyError(f"{path}, line {number}: {_cause(error)}. {SKIP}") from None
                         skipped += 1
-    return triples, skipped
+    return quads, skipped
 
 
-def whole(path: Path, syntax: ox.RdfFormat, base: str) -> tuple[list[Triple], dict[str, str]]:
-    """The triples and the prefixes of a file in any other syntax."""
+def whole(path: Path, syntax: ox.RdfFormat, base: str) -> tuple[list[Quad], dict[str, str]]:
+    """The quads and the prefixes of a file in any other syntax."""
     if syntax == ox.RdfFormat.RDF_XML:
         rewritten = rdfxml.Rewritten(path)
         return _parsed(rewritten.text.getvalue(), path, syntax, base)[0], rewritten.prefixes
     with streams.text(path) as stream:
+        stream.reconfigure(newline="")  # type: ignore[attr-defined]  # a line end inside a literal is part of it
         limits.check(stream, path, json=syntax == ox.RdfFormat.JSON_LD)
         stream.seek(0)
         source = jsonld.checked(stream.read(), path) if syntax == ox.RdfFormat.JSON_LD else stream
         return _parsed(source, path, syntax, base)
 
 
-def _parsed(source: IO[str] | str, path: Path, syntax: ox.RdfFormat, base: str) -> tuple[list[Triple], dict[str, str]]:
+def _parsed(source: IO[str] | str, path: Path, syntax: ox.RdfFormat, base: str) -> tuple[list[Quad], dict[str, str]]:
     parser = ox.parse(source, syntax, base_iri=base, lenient=True)
     # N3 puts what a formula quotes, and so does not assert, in a graph of its own.
     quads = (quad for quad in parser if quad.graph_name == ox.DefaultGraph()) if syntax == ox.RdfFormat.N3 else parser
     try:
-        return _triples(quads), parser.prefixes
+        return _quads(quads), parser.prefixes
     except MemoryError:
         raise limits.too_long(path) from None
     except SyntaxError as error:
@@ -69,8 +70,11 @@ def _parsed(source: IO[str] | str, path: Path, syntax: ox.RdfFormat, base: str) 
         raise KgfuzzyError(f"{where}: {message}") from None
 
 
-def _triples(quads: Iterable[ox.Quad]) -> list[Triple]:
-    return [(intern(str(q.subject)), intern(str(q.predicate)), intern(text(q.object))) for q in quads]
+def _quads(quads: Iterable[ox.Quad]) -> list[Quad]:
+    return [
+        (intern(str(s)), intern(str(p)), intern(text(o)), "" if type(graph) is ox.DefaultGraph else intern(str(graph)))
+        for s, p, o, graph in quads
+    ]
 
 
 def _cause(error: SyntaxError) -> str:

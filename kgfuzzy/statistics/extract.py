@@ -12,29 +12,36 @@ import numpy as np
 from kgfuzzy import terms
 from kgfuzzy.arrays import Array, numbered
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.loading.sources import ACCEPTED, SPLIT, part
 from kgfuzzy.names import blank_labels, label_rank, labels_from
 from kgfuzzy.progress import bar
-from kgfuzzy.statistics.graph import Constraint, Counts, Graph
+from kgfuzzy.sources.parts import ACCEPTED_PART, SPLIT
+from kgfuzzy.statistics.graph import Constraint, Counts, Graph, IdentityConflict
 from kgfuzzy.store import files
-from kgfuzzy.store.base import Graphs, Manifest
+from kgfuzzy.store.base import Graphs
+from kgfuzzy.store.manifest import Manifest
 from kgfuzzy.terms import BLANK, Triple, integer, iri
 
 UNTYPED = iri("kg:untyped")
 OBJECT = terms.literal("object")
 
 
+def is_cached(manifest: Manifest, folder: Path) -> bool:
+    return bool(manifest.prepared and (folder / manifest.prepared["fingerprint"]).exists())
+
+
 def cached(graphs: Graphs, manifest: Manifest, folder: Path) -> Graph:
-    """The arrays are read from the store once, and kept in the folder."""
-    with files.locked(folder.parent):
-        if manifest.prepared and (folder / manifest.prepared["fingerprint"]).exists():
-            return replace(Graph.load(folder), prefixes=manifest.prefixes)
-        with bar("Reading statistics"):
-            graph = extract(graphs, manifest)
-        with files.replacing(folder) as draft:
-            graph.save(draft)
-            (draft / graph.fingerprint).touch()
-    return graph
+    """The arrays that `keep` left in the folder, or else those of the store."""
+    if is_cached(manifest, folder):
+        return replace(Graph.load(folder), prefixes=manifest.prefixes)
+    with bar("Reading statistics"):
+        return extract(graphs, manifest)
+
+
+def keep(graph: Graph, folder: Path) -> None:
+    """Needs the dataset's lock."""
+    with files.replacing(folder) as draft:
+        graph.save(draft)
+        (draft / graph.fingerprint).touch()
 
 
 def extract(graphs: Graphs, manifest: Manifest) -> Graph:
@@ -60,7 +67,7 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
         test=facts[2],
         descriptions=facts[3],
         inferred=facts[0][:0],
-        accepted=sorted(map(list, graphs.triples(part(ACCEPTED)))),
+        accepted=sorted(map(list, graphs.triples(ACCEPTED_PART))),
         rejected=sorted(map(list, graphs.triples("rejected"))),
         deletions=sorted(map(list, graphs.triples("aside:rejected"))),
         targets=np.array([prepared["roles"][p] == "target" for p in predicates], bool),
@@ -74,6 +81,8 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
         fingerprint=prepared["fingerprint"],
         trained=_counts(graphs, ["train"], "kinds:train", names[:entities], index, class_ids),
         complete=_counts(graphs, SPLIT, "kinds", names[:entities], index, class_ids),
+        identity_conflicts=[IdentityConflict(*found) for found in prepared.get("identity_conflicts", ())],
+        decided_gaps=prepared.get("decided_gaps", []),
     )
     graph.labels = _labels(graph, graphs.triples("schema"))
     graph.inferred = _sorted(graph.numbers(graphs.rows("inferred-facts")))

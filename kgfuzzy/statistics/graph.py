@@ -5,7 +5,7 @@ A row is one direction of a predicate: row 2p asks for the objects of predicate 
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +26,14 @@ class Constraint(NamedTuple):
     restricted: str | None
     options: list[str]
     limit: int | None
+
+
+class IdentityConflict(NamedTuple):
+    """Stated owl:sameAs links whose names stay apart."""
+
+    links: list[list[str]]
+    constraint: str  # the kind of constraint that the merged entity would break
+    involved: list[str]  # the properties, classes or names that tell which one
 
 
 @dataclass
@@ -66,6 +74,10 @@ class Graph:
     fingerprint: str
     trained: Counts
     complete: Counts
+    identity_conflicts: list[IdentityConflict] = field(default_factory=list)
+    decided_gaps: list[list[str]] = field(
+        default_factory=list
+    )  # entity and predicate of a lacking value with a verdict
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -112,7 +124,7 @@ class Graph:
         return self.terms[fact[0]], self.predicates[fact[1]], self.terms[fact[2]]
 
     def save(self, folder: Path) -> None:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {part.name: getattr(self, part.name) for part in fields(self)}
         for scope in ("trained", "complete"):
             values |= {f"{scope}.{name}": array for name, array in vars(values.pop(scope)).items()}
         arrays = {
@@ -127,8 +139,10 @@ class Graph:
     def load(cls, folder: Path) -> "Graph":
         values = json.loads((folder / "graph.json").read_text()) | load_file(folder / "graph.safetensors")
         for scope in ("trained", "complete"):
-            values[scope] = Counts(**{field.name: values.pop(f"{scope}.{field.name}") for field in fields(Counts)})
-        return cls(**values | {"constraints": [Constraint(*rule) for rule in values["constraints"]]})
+            values[scope] = Counts(**{part.name: values.pop(f"{scope}.{part.name}") for part in fields(Counts)})
+        values["constraints"] = [Constraint(*rule) for rule in values["constraints"]]
+        values["identity_conflicts"] = [IdentityConflict(*found) for found in values.get("identity_conflicts", ())]
+        return cls(**values)
 
 
 class Scope:

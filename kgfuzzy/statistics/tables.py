@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from kgfuzzy.loading.sources import FACTS
 from kgfuzzy.names import Names
 from kgfuzzy.results import Table
 from kgfuzzy.settings import Preparation
+from kgfuzzy.sources.parts import FACTS
 from kgfuzzy.statistics import relations as sizes
-from kgfuzzy.store.base import Graphs, Manifest
+from kgfuzzy.store.base import Graphs
+from kgfuzzy.store.manifest import Manifest
 from kgfuzzy.terms import integer, lexical
 
 Rows = Iterator[dict[str, Any]]
@@ -18,7 +19,7 @@ TRAIN = {"graphs": ["train"], "kinds": ["kinds:train"]}
 
 def relations(graphs: Graphs, manifest: Manifest, scope: Sequence[str]) -> Rows:
     found, options = sizes.relations(graphs, scope), Preparation(**manifest.preparation)
-    all_targets = options.curation == "paper" or any(s["role"] in ("valid", "test") for s in manifest.sources.values())
+    all_targets = options.curation == "paper" or any(s.role in ("valid", "test") for s in manifest.sources.values())
     expected = sizes.roles(found, options.only, all_targets) | dict.fromkeys(options.ignore, "ignored")
     roles = manifest.prepared["roles"] if manifest.prepared else expected
     for relation in sorted(found, key=lambda relation: -relation.facts):

@@ -1,32 +1,19 @@
 """The interface that the embedded store and an endpoint share."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from kgfuzzy import terms
-from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.store.manifest import Manifest
 from kgfuzzy.store.queries import Parameter, shipped
 from kgfuzzy.terms import Triple
 
-FORMAT = 1
 Row = tuple[Any, ...]  # terms, and None where a variable is unbound
 Functions = Mapping[str, Callable[..., Any]]
-
-
-@dataclass
-class Manifest:
-    """What a dataset holds. It is stored in the `manifest` graph, so it changes together with the data."""
-
-    format: int = FORMAT
-    sources: dict[str, dict[str, Any]] = field(default_factory=dict)
-    prefixes: dict[str, str] = field(default_factory=dict)
-    preparation: dict[str, Any] = field(default_factory=dict)  # the options of the last `prepare`
-    prepared: dict[str, Any] | None = None  # its outcome; None once the data has changed
 
 
 @dataclass
@@ -70,6 +57,14 @@ class Graphs(ABC):
     def derive(self, part: str, rule: str) -> int:
         """Add the result of a CONSTRUCT query, which yields no triple that the part has. Returns how many."""
 
+    @abstractmethod
+    def verdicts(self) -> list[str]:
+        """The verdicts, each a line of text, sorted."""
+
+    @abstractmethod
+    def keep_verdicts(self, lines: Iterable[str]) -> None:
+        """Make these the verdicts."""
+
     def bind(self, name: str, **parameters: Parameter) -> str:
         return shipped(name).bind(self.graph, parameters)
 
@@ -98,14 +93,12 @@ class Graphs(ABC):
 
     def manifest(self) -> Manifest:
         for _, _, value in list(self.triples("manifest")):
-            stored = json.loads(terms.lexical(value))
-            check_format(stored["format"], f"The dataset '{self.dataset}'")
-            return Manifest(**stored)
+            return Manifest.from_json(terms.lexical(value), self.dataset)
         return Manifest()
 
     def record(self, manifest: Manifest) -> None:
         self.clear("manifest")
-        value = terms.literal(json.dumps(asdict(manifest)))
+        value = terms.literal(manifest.to_json())
         self.add("manifest", [(terms.iri("kg:dataset"), terms.iri("kg:manifest"), value)])
 
 
@@ -119,13 +112,10 @@ class Store(ABC):
     def writing(self) -> AbstractContextManager[Graphs]:
         """The step reads its own writes. Others see all of them once the block ends, and none if it fails."""
 
+    def reviewing(self) -> AbstractContextManager[Graphs]:
+        """A step that changes only the verdicts."""
+        return self.writing()
+
     @abstractmethod
     def destroy(self) -> None:
         """Delete all of the dataset's graphs."""
-
-
-def check_format(found: int, what: str) -> None:
-    if found > FORMAT:
-        raise KgfuzzyError(
-            f"{what} has format version {found}, and this kgfuzzy reads up to {FORMAT}. Upgrade kgfuzzy."
-        )

@@ -14,19 +14,21 @@ import pyoxigraph as ox
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.store import files
+from kgfuzzy.store import files, locks
 from kgfuzzy.store.base import Answer, Functions, Graphs, Row, Store
 from kgfuzzy.store.queries import names_dataset
 from kgfuzzy.terms import Triple
 
 BATCH = 500_000  # triples written at a time, which bounds the loader's memory
 SMALL = 2_000  # a bulk write makes files of its own, which only pays above this many triples
+VERDICTS = "verdicts.jsonl"  # inside the database's folder, so that a step switches both at once
 LARGE = 5_000_000  # triples written in a step, from which merging their files pays: it halves the cost of reading
 
 
 class EmbeddedGraphs(Graphs):
-    def __init__(self, dataset: str, database: ox.Store) -> None:
+    def __init__(self, dataset: str, database: ox.Store, folder: Path) -> None:
         super().__init__(dataset)
+        self.verdicts_file = folder / VERDICTS
         self.database, self.is_open, self.written = database, True, 0
 
     def select(self, query: str) -> Iterator[Row]:
@@ -77,6 +79,12 @@ class EmbeddedGraphs(Graphs):
         self.add(part, counted())
         return count
 
+    def verdicts(self) -> list[str]:
+        return self.verdicts_file.read_text(encoding="ascii").splitlines() if self.verdicts_file.exists() else []
+
+    def keep_verdicts(self, lines: Iterable[str]) -> None:
+        files.write_whole(self.verdicts_file, "".join(f"{line}\n" for line in sorted(lines)).encode("ascii"))
+
     def _node(self, part: str) -> ox.NamedNode:
         return ox.NamedNode(self.graph(part)[1:-1])
 
@@ -88,36 +96,40 @@ def _rows(solutions: Any) -> Iterator[Row]:
 
 class EmbeddedStore(Store):
     def __init__(self, folder: Path) -> None:
-        self.folder, self.path = folder, folder / "db"
+        self.folder, self.path, self.lock = folder, folder / "db", folder / "lock"
 
     @contextmanager
     def reading(self) -> Iterator[Graphs]:
-        if not self.folder.is_dir():
-            yield EmbeddedGraphs(self.folder.name, ox.Store())  # so that a mistyped path creates nothing
-            return
-        with files.locked(self.folder):
-            exists = files.recovered(self.path).exists()
-            with self._open(ox.Store.read_only(str(self.path)) if exists else ox.Store()) as graphs:
+        with locks.reading(self.lock):
+            path = files.current(self.path)
+            with self._open(ox.Store.read_only(str(path)) if path.exists() else ox.Store(), path) as graphs:
                 yield graphs
 
     @contextmanager
     def writing(self) -> Iterator[Graphs]:
-        with files.locked(self.folder), files.replacing(self.path) as draft:
+        with locks.writing(self.lock), files.replacing(self.path) as draft:
             if self.path.exists():
                 shutil.copytree(self.path, draft, copy_function=_clone, dirs_exist_ok=True)
-            with self._open(ox.Store(str(draft))) as graphs:
+            with self._open(ox.Store(str(draft)), draft) as graphs:
                 yield graphs
                 graphs.database.flush()
                 if graphs.written > LARGE:
                     graphs.database.optimize()
 
+    @contextmanager
+    def reviewing(self) -> Iterator[Graphs]:
+        with locks.writing(self.lock):
+            files.recovered(self.path)
+            with self.reading() as graphs:
+                yield graphs
+
     def destroy(self) -> None:
-        with files.locked(self.folder):
+        with locks.writing(self.lock):
             files.discard(self.path)
 
     @contextmanager
-    def _open(self, database: ox.Store) -> Iterator[EmbeddedGraphs]:
-        graphs = EmbeddedGraphs(self.folder.name, database)
+    def _open(self, database: ox.Store, folder: Path) -> Iterator[EmbeddedGraphs]:
+        graphs = EmbeddedGraphs(self.folder.name, database, folder)
         del database
         try:
             yield graphs

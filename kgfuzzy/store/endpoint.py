@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from kgfuzzy import progress
+from kgfuzzy import progress, terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.store import answers, files, verbatim
+from kgfuzzy.store import answers, locks, verbatim
 from kgfuzzy.store.base import Answer, Functions, Graphs, Row, Store
 from kgfuzzy.store.client import Client
 from kgfuzzy.store.journal import Journal
@@ -17,7 +17,7 @@ from kgfuzzy.store.outline import outline
 from kgfuzzy.store.queries import TOKEN, keywords, one_term, shipped
 from kgfuzzy.store.results import Table, respelled
 from kgfuzzy.store.transport import Rejected
-from kgfuzzy.terms import Triple
+from kgfuzzy.terms import Quad, Triple
 
 BATCH, BATCH_TEXT = 1_000, 500_000  # triples and characters in one update; Virtuoso's parser gives up near 5,000
 TYPED = re.compile(
@@ -96,6 +96,13 @@ class EndpointGraphs(Graphs):
         self.add(part, answers.construct(parts, self._table))
         return self.journal.size(graph) - before
 
+    def verdicts(self) -> list[str]:
+        return sorted(terms.lexical(line) for _, _, line in self.triples("verdicts"))
+
+    def keep_verdicts(self, lines: Iterable[str]) -> None:
+        dataset, verdict = terms.iri("kg:dataset"), terms.iri("kg:verdict")
+        self.replace("verdicts", [(dataset, verdict, terms.literal(line)) for line in lines])
+
     def _writable(self, part: str, keep: bool = True) -> str:
         assert self.journal.step, "the graphs are open for reading"
         if part not in self.drafts:
@@ -164,12 +171,12 @@ class EndpointStore(Store):
     ) -> None:
         if not dataset or ":" in dataset:
             raise UsageError("A dataset's name must not be empty or hold a colon. Choose another --dataset.")
-        self.dataset, self.folder = dataset, folder
+        self.dataset, self.folder, self.lock = dataset, folder, folder / "lock"
         self.client = Client(url, update_url, timeout)
 
     @contextmanager
     def reading(self) -> Iterator[Graphs]:
-        with files.locked(self.folder) if self.folder.is_dir() else nullcontext():
+        with locks.reading(self.lock):
             graphs = EndpointGraphs(Journal(self.dataset, self.client))
             yield graphs
             before, after = graphs.entries, graphs.journal.read()
@@ -178,8 +185,7 @@ class EndpointStore(Store):
 
     @contextmanager
     def writing(self) -> Iterator[Graphs]:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with files.locked(self.folder):
+        with locks.writing(self.lock):
             journal = Journal(self.dataset, self.client)
             journal.begin(self.folder)
             try:
@@ -193,16 +199,15 @@ class EndpointStore(Store):
 
     def destroy(self) -> None:
         journal = Journal(self.dataset, self.client)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with files.locked(self.folder):
+        with locks.writing(self.lock):
             with self.writing() as graphs:
                 for part in journal.read().parts:
                     graphs.clear(part)
             journal.drop(journal.name)
 
 
-def copy(url: str, graphs: Sequence[str], timeout: float | None = None, *, own: bool = False) -> set[Triple]:
-    """Every triple of these graphs, or of the default graph. `own` says that the server is the one of `--endpoint`."""
+def copy(url: str, graphs: Sequence[str], timeout: float | None = None, *, own: bool = False) -> set[Quad]:
+    """Every quad of these graphs, or of the default graph. `own` says that the server is the one of `--endpoint`."""
     client = Client(url, timeout=timeout, variables="KGFUZZY" if own else "KGFUZZY_FROM")
     names = list(dict.fromkeys(f"<{graph}>" for graph in graphs))
     if names:
@@ -211,9 +216,9 @@ def copy(url: str, graphs: Sequence[str], timeout: float | None = None, *, own: 
         mixed = client.ask(shipped("endpoint/default_is_union").bind(str, {}))
         query = shipped("endpoint/user_graphs" if mixed else "endpoint/default_graph").bind(str, {})
     with progress.bar(f"Copying from {client.name}", client.count(query)) as advance:
-        rows = client.select(query, advance).rows
+        rows = client.select(query, advance, respell=False).rows
     if empty := set(names) - {row[-1] for row in rows}:
         raise KgfuzzyError(f"{client.name} has no triples in the graph {min(empty)}. Check the IRI given as --graph.")
     if not rows:
         raise KgfuzzyError(f"{client.name} has no triples in its default graph. Name a graph with --graph.")
-    return {(row[0], row[1], verbatim.unwrapped(row[2]) or row[2]) for row in rows}
+    return {(s, p, verbatim.unwrapped(o) or o, (graph and graph[0]) or "") for s, p, o, *graph in rows}

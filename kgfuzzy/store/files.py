@@ -1,5 +1,6 @@
-"""A dataset's folder: its lock, and folders in it that are replaced whole or not at all."""
+"""Files and folders of a store that are replaced whole or not at all, even by a power cut."""
 
+import os
 import re
 import secrets
 import shutil
@@ -7,10 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from kgfuzzy.errors import UsageError
-from kgfuzzy.progress import warn
 
 
 def valid_name(name: str) -> str:
@@ -20,30 +18,41 @@ def valid_name(name: str) -> str:
     return name
 
 
-@contextmanager
-def locked(folder: Path, name: str = "lock") -> Iterator[None]:
-    """Hold a lock in the folder, saying so if that means waiting. It ends with the process, even a killed one."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / name, is_singleton=True)
-    try:
-        lock.acquire(timeout=0.5)
-    except Timeout:
-        warn(f"Waiting for another kgfuzzy command to finish with {folder} ...")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _beside(folder: Path, role: str) -> Path:
     return folder.with_name(f".{folder.name}.{role}")
 
 
+def sync(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of names, is on the disk."""
+    if os.name == "posix" or path.is_file():  # Windows cannot open a folder, and syncs only what is open for writing
+        descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Needs the lock."""
+    draft = _beside(path, "new")
+    try:
+        draft.write_bytes(content)
+        sync(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync(path.parent)
+
+
+def current(folder: Path) -> Path:
+    """Where a reader finds the folder: under another name if a process died halfway through replacing it."""
+    return _beside(folder, "old") if not folder.exists() and _beside(folder, "old").exists() else folder
+
+
 def recovered(folder: Path) -> Path:
     """The folder, put back first if a process died halfway through replacing it. Needs the lock."""
-    if not folder.exists() and _beside(folder, "old").exists():
-        _beside(folder, "old").rename(folder)
+    if current(folder) != folder:
+        current(folder).rename(folder)
     return folder
 
 
@@ -72,9 +81,16 @@ def replacing(folder: Path) -> Iterator[Path]:
     draft.mkdir(parents=True)
     try:
         yield draft
-        if folder.exists():
+        for path in (*draft.rglob("*"), draft):
+            sync(path)
+        is_first = not folder.exists()
+        if not is_first:
             folder.rename(old)
         draft.rename(folder)
+        # Synced before the old state is deleted. The first time, the folders above may be new too.
+        for above in folder.absolute().parents[: 3 if is_first else 1]:
+            if os.access(above, os.R_OK):
+                sync(above)
     finally:
         shutil.rmtree(drafts, ignore_errors=True)
     _delete(old)

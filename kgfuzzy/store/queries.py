@@ -1,7 +1,7 @@
 """The SPARQL files in `queries/`, and the one place where parameters are written into them.
 
 A file opens with comments: its purpose, then `# $name: meaning (default: value)` for each parameter.
-A parameter is a term, or a list of graphs: `FROM $name` is repeated for each graph in the list.
+A parameter is a term, a list of terms for VALUES, or a list of graphs: `FROM $name` is repeated for each of them.
 """
 
 import re
@@ -13,7 +13,7 @@ from pathlib import Path
 from kgfuzzy import terms
 from kgfuzzy.errors import UsageError
 
-Parameter = str | Sequence[str]  # a term; or graphs, each a part's name or an IRI term
+Parameter = str | Sequence[str]  # a term; terms; or graphs, each a part's name or an IRI term
 
 PACKAGE = Path(__file__).parents[1]
 FOLDER = PACKAGE / "queries" if (PACKAGE / "queries").is_dir() else PACKAGE.parent / "queries"  # a wheel, a checkout
@@ -57,7 +57,7 @@ class Query:
                 raise UsageError(f"'{self.name}' needs a value for '{name}'. Add --param {name}=VALUE.")
             value = given.get(name, defaults[name])
             if not keyword:
-                return one_term(str(value))
+                return " ".join(map(one_term, [value] if isinstance(value, str) else value))
             parts = value.split() if isinstance(value, str) else value
             return " ".join(keyword + one_term(part if part[0] == "<" else graph(part)) for part in parts)
 
@@ -80,7 +80,8 @@ def one_term(value: str) -> str:
     except (SyntaxError, ValueError):
         raise UsageError(f'{value!r} is not one RDF term. Write an <IRI> or a "literal".') from None
     # Some servers expand \u escapes before parsing, so an escaped backslash must not be followed by a bare u.
-    return re.sub(r"\\\\([uU])?", lambda m: "\\\\" + (f"\\u{ord(m[1]):04X}" if m[1] else ""), terms.text(node))
+    # The long form is used because rdflib reads eight digits after a short one too.
+    return re.sub(r"\\\\([uU])?", lambda m: "\\\\" + (f"\\U{ord(m[1]):08X}" if m[1] else ""), terms.text(node))
 
 
 def names() -> list[str]:

@@ -1,4 +1,4 @@
-"""What can be reached from one node, for the hierarchies, lists and links that preparing follows."""
+"""What can be reached from one node, through hierarchies, lists and links."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar

@@ -1,0 +1,151 @@
+"""The record: each stated quad as its source has it.
+
+A source's part holds its triples by value, since a store respells literals and the model knows no graph names. Where
+such a triple is not the source's own, in its usual graph, a second part has `subject predicate "object graph"` for
+each quad behind it. Every server leaves such a text alone.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import product
+from typing import NamedTuple
+
+from kgfuzzy import terms
+from kgfuzzy.sources import parts
+from kgfuzzy.store.base import Graphs, Row
+from kgfuzzy.store.manifest import Manifest
+from kgfuzzy.store.queries import Parameter
+from kgfuzzy.terms import Quad, Triple
+
+BATCH = 200  # subjects in one query
+
+
+class Stored(NamedTuple):
+    """A source's quads in the form in which they are kept."""
+
+    triples: set[Triple]
+    spellings: set[Triple]
+    usual_graph: str
+
+
+class Statement(NamedTuple):
+    triple: Triple
+    graph: str
+    source: str
+
+    @property
+    def quad(self) -> Quad:
+        return *self.triple, self.graph
+
+
+def stored(quads: Collection[Quad]) -> Stored:
+    sizes = Counter(quad[3] for quad in quads)
+    usual = min(sizes, key=lambda graph: (-sizes[graph], graph), default="")
+    values = terms.normalised({quad[2] for quad in quads})
+    unusual = {quad for quad in quads if quad[3] != usual or quad[2] in values}
+    unusual |= {plain for s, p, o, _ in unusual if (plain := (s, p, values.get(o, o), usual)) in quads}
+    return Stored(
+        {(s, p, values.get(o, o)) for s, p, o, _ in quads},
+        {(s, p, terms.literal(f"{o} {graph}")) for s, p, o, graph in unusual},
+        usual,
+    )
+
+
+def restored(source: Stored) -> Iterator[tuple[Triple, Quad]]:
+    """The reverse of `stored`: each quad, after its triple by value."""
+    texts = terms.nodes(text for _, _, text in source.spellings)
+    spelled = [(s, p, *text.value.rpartition(" ")[::2]) for (s, p, _), text in zip(source.spellings, texts)]
+    values = terms.normalised({quad[2] for quad in spelled})
+    by_value = [(s, p, values.get(o, o)) for s, p, o, _ in spelled]
+    yield from zip(by_value, spelled)
+    yield from ((triple, (*triple, source.usual_graph)) for triple in source.triples.difference(by_value))
+
+
+class Record:
+    """Reads what the sources state, within one step."""
+
+    def __init__(self, graphs: Graphs, manifest: Manifest) -> None:
+        self.graphs, self.sources = graphs, manifest.sources
+        self._parts = [parts.of_source(name) for name in self.sources]
+        self._about: dict[str, dict[Triple, list[Statement]]] = {}
+
+    def quads(self) -> set[Quad]:
+        return {quad for _, quad in self.by_value()}
+
+    def by_value(self) -> Iterator[tuple[Triple, Quad]]:
+        """Each stated quad, after its triple by value."""
+        for name, source in self.sources.items():
+            triples, spellings = (
+                set(self.graphs.triples(part(name))) for part in (parts.of_source, parts.spellings_of)
+            )
+            yield from restored(Stored(triples, spellings, source.usual_graph))
+
+    def triples(self) -> set[Triple]:
+        """All that is stated, by value."""
+        return {triple for part in self._parts for triple in self.graphs.triples(part)}
+
+    def usual_graph(self) -> str:
+        """That of the largest source."""
+        return max(self.sources.values(), key=lambda source: source.triples).usual_graph if self.sources else ""
+
+    def about(self, subjects: Collection[str]) -> dict[str, list[Statement]]:
+        self._fetch(subjects)
+        return {s: [found for same in self._about[s].values() for found in same] for s in subjects}
+
+    def statements(self, triples: Collection[Triple], aliases: Mapping[str, str] = {}) -> dict[Triple, list[Statement]]:
+        """For each triple, those that state its value in any spelling, and under any of these aliases."""
+        others = defaultdict(list)
+        for alias, name in aliases.items():
+            others[name].append(alias)
+
+        def names(term: str) -> list[str]:
+            name = aliases.get(term, term)
+            return list(dict.fromkeys([term, name, *others.get(name, ())]))
+
+        values = terms.normalised({o for _, _, o in triples})
+        self._fetch({name for s, _, _ in triples for name in names(s)})
+        return {
+            (s, p, o): [
+                found
+                for subject, object_ in product(names(s), names(values.get(o, o)))
+                for found in self._about[subject].get((subject, p, object_), ())
+            ]
+            for s, p, o in triples
+        }
+
+    def with_predicates(self, predicates: Iterable[str]) -> set[Triple]:
+        """The triples of these predicates, by value."""
+        return set(self._rows("with-predicates", predicates=sorted(predicates)))
+
+    def mentions(self, term: str) -> bool:
+        """Whether any stated triple has this IRI."""
+        return bool(self._about.get(term) or self._rows("mention", term=term))
+
+    def spelling(self, predicate: str, value: str) -> str:
+        """How the sources usually write this value of the predicate."""
+        if not any(source.respelled for source in self.sources.values()):
+            return value
+        holders = self._rows("holders", predicate=predicate, object=value)
+        stating = self.statements([(s, predicate, value) for (s,) in holders])
+        counts = Counter(found.triple[2] for same in stating.values() for found in same)
+        return min(counts, key=lambda spelled: (-counts[spelled], spelled), default=value)
+
+    def _rows(self, query: str, **parameters: Parameter) -> list[Row]:
+        """Without any FROM, a server would answer from all its graphs."""
+        return list(self.graphs.rows(f"record/{query}", graphs=self._parts, **parameters)) if self._parts else []
+
+    def _fetch(self, subjects: Iterable[str]) -> None:
+        new = sorted(set(subjects) - self._about.keys())
+        self._about |= {subject: {} for subject in new}
+        iris = [subject for subject in new if not terms.is_literal(subject) and not terms.is_triple(subject)]
+        respelled = [name for name, source in self.sources.items() if source.respelled]
+        asked = [*self._parts, *map(parts.spellings_of, respelled)]
+        held: dict[str, set[Triple]] = defaultdict(set)
+        for start in range(0, len(iris) if asked else 0, BATCH):
+            for s, p, o, graph in self.graphs.rows("record/about", graphs=asked, subjects=iris[start : start + BATCH]):
+                held[graph].add((s, p, o))
+        for name, source in self.sources.items():
+            if triples := held.get(self.graphs.graph(parts.of_source(name))):
+                spellings = held[self.graphs.graph(parts.spellings_of(name))]
+                for by_value, quad in sorted(restored(Stored(triples, spellings, source.usual_graph))):
+                    self._about[quad[0]].setdefault(by_value, []).append(Statement(quad[:3], quad[3], name))

@@ -1,0 +1,98 @@
+"""Lays the newest verdicts over a prepared graph, with no new split or closure."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kgfuzzy.arrays import Array
+from kgfuzzy.statistics.graph import Counts, Graph
+from kgfuzzy.terms import TYPE, Triple, is_literal
+from kgfuzzy.verdicts.effects import Effects
+
+
+def overlaid(graph: Graph, effects: Effects) -> Graph:
+    """The graph with the corrected facts and classes. Its entities keep their numbers, and its statistics stay."""
+    earlier = {(s, p, o) for s, p, o in (*graph.accepted, *graph.deletions)}
+    touched = earlier | effects.added_by_value | effects.deleted_by_value
+    present = effects.standing(touched, graph.aliases)
+    absent = touched - present
+
+    described = {graph.predicates[p] for p in np.unique(graph.descriptions[:, 1])}
+    values = {o for s, p, o in present if p in described and is_literal(o) and o not in graph.ids}
+    graph = replace(graph, terms=graph.terms + sorted(values)) if values else graph
+    gone, there = _numbered(graph, absent), _numbered(graph, present)
+    parts = "train", "valid", "test", "descriptions"
+    tables: dict[str, Any] = {name: _without(getattr(graph, name), gone) for name in parts}
+    new = _without(there, np.concatenate(list(tables.values())))
+    describes = np.isin(new[:, 1], graph.descriptions[:, 1]) & graph.literal[new[:, 2]]
+    tables["descriptions"] = np.concatenate([tables["descriptions"], new[describes]])
+    tables["train"] = np.concatenate([tables["train"], new[~describes & (new[:, 2] < graph.entities)]])
+
+    refuted = np.concatenate([gone, _numbered(graph, effects.rejected_by_value)])
+    inferred = _without(graph.inferred, np.concatenate([refuted, _implied(graph, gone)]))
+    conflicts = [c for c in graph.identity_conflicts if absent.isdisjoint((s, p, o) for s, p, o in c.links)]
+    return replace(
+        graph,
+        **tables,
+        inferred=np.concatenate([inferred, _implied(graph, new[new[:, 2] < graph.entities])]),
+        accepted=sorted(map(list, effects.accepted_by_value)),
+        rejected=sorted(map(list, effects.rejected_by_value)),
+        deletions=sorted(map(list, effects.deleted_by_value)),
+        decided_gaps=[list(pair) for pair in effects.decided_gaps],
+        identity_conflicts=conflicts,
+        complete=_retyped(graph, present, absent),
+    )
+
+
+def _numbered(graph: Graph, triples: Iterable[Triple]) -> Array:
+    """Those that the graph has the terms for, with the values that only describe."""
+    ids, predicates, unknown = graph.ids, graph.predicate_ids, graph.entities
+    found = {
+        (ids[s], predicates[p], ids[o])
+        for s, p, o in triples
+        if ids.get(s, unknown) < unknown and p in predicates and o in ids
+    }
+    return np.array(sorted(found), np.int64).reshape(-1, 3)
+
+
+def _without(facts: Array, others: Array) -> Array:
+    near = np.flatnonzero(np.isin(facts[:, 0], others[:, 0]))
+    unwanted = set(map(tuple, others[np.isin(others[:, 0], facts[near, 0])].tolist()))
+    return np.delete(facts, near[[tuple(fact) in unwanted for fact in facts[near].tolist()]], 0)
+
+
+def _implied(graph: Graph, facts: Array) -> Array:
+    """What the facts imply by inverse, symmetric and super-properties."""
+    found = [facts[:0]]
+    for p, q, flipped, declared in graph.twins.tolist():
+        if declared:
+            own = facts[facts[:, 1] == p][:, :: -1 if flipped else 1].copy()
+            own[:, 1] = q
+            found.append(own)
+    return np.concatenate(found)
+
+
+def _retyped(graph: Graph, present: Collection[Triple], absent: Collection[Triple]) -> Counts:
+    """Each entity whose classes the verdicts change gets a kind of its own."""
+    counts = graph.complete
+    above = {c: {c} for c in range(len(graph.classes))}
+    for c, superclass in graph.hierarchy.tolist():
+        above[c].add(superclass)
+    changes: dict[int, tuple[set[int], set[int]]] = {}
+    for side, triples in enumerate((present, absent)):
+        for s, p, c in triples:
+            if p == TYPE and graph.ids.get(s, graph.entities) < graph.entities and c in graph.class_ids:
+                changes.setdefault(graph.ids[s], (set(), set()))[side].add(graph.class_ids[c])
+    kind, classes, stated = counts.kind.copy(), [counts.classes], [counts.stated]
+    fresh = max(kind.max(initial=0), counts.classes[:, 0].max(initial=0)) + 1
+    for entity, (gained, lost) in sorted(changes.items()):
+        was_stated, was_known = (set(t[t[:, 0] == kind[entity], 1].tolist()) for t in (counts.stated, counts.classes))
+        doubted = set().union(*(above[c] for c in lost & was_stated))
+        is_stated = set().union(*(above[c] for c in gained | (was_stated - doubted)))
+        if is_stated != was_stated:
+            kind[entity], fresh = fresh, fresh + 1
+            for table, held in ((stated, is_stated), (classes, is_stated | (was_known - doubted))):
+                table.append(np.array([(kind[entity], c) for c in sorted(held)], np.int64).reshape(-1, 2))
+    return replace(counts, kind=kind, classes=np.concatenate(classes), stated=np.concatenate(stated))
