@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property, lru_cache
 from typing import Any
 
 from kgfuzzy.reading import blanks
@@ -25,6 +26,10 @@ class Verdict:
     orphaned: bool = False  # it no longer fits the sources, and has no effect until it does again
     anchors: dict[str, Any] = field(default_factory=dict)  # what is known of each blank node that it has lost
 
+    @cached_property
+    def line(self) -> str:
+        return json.dumps({part.name: getattr(self, part.name) for part in fields(self)})
+
     @property
     def is_on_lacking_value(self) -> bool:
         return self.triple[2] == NO_VALUE
@@ -40,12 +45,11 @@ Ledger = dict[Triple, Verdict]
 def read(graphs: Graphs, manifest: Manifest) -> Ledger:
     if manifest.format == 1:
         return _of_format_1(graphs, manifest)
-    entries = json.loads(f"[{','.join(graphs.verdicts())}]")
-    return by_triple(Verdict(**entry | {"triple": tuple(entry["triple"])}) for entry in entries)
+    return by_triple(map(_parsed, graphs.verdicts()))
 
 
 def write(graphs: Graphs, ledger: Ledger) -> None:
-    graphs.keep_verdicts(json.dumps(vars(verdict)) for verdict in ledger.values())
+    graphs.keep_verdicts(verdict.line for verdict in ledger.values())
 
 
 def upgrade(graphs: Graphs, manifest: Manifest) -> None:
@@ -63,6 +67,12 @@ def digest(ledger: Ledger) -> str:
     """Tells whether a prepared dataset has taken these verdicts in."""
     live = sorted((v.triple, v.word, v.was_stated) for v in ledger.values() if not v.orphaned)
     return hashlib.sha256(json.dumps(live).encode()).hexdigest()[:16]
+
+
+@lru_cache(1 << 17)  # a process that records one verdict after another reads the same lines each time
+def _parsed(line: str) -> Verdict:
+    entry = json.loads(line)
+    return Verdict(**entry | {"triple": tuple(entry["triple"])})
 
 
 def _of_format_1(graphs: Graphs, manifest: Manifest) -> Ledger:

@@ -36,9 +36,11 @@ class Review:
         """Returns how many triples got each verdict."""
         rows = self._on_present_nodes(sheets.read(self.path, self.names))
         stating = self.record.statements({row.verdict.triple for row in rows})
-        values = terms.by_value([*self.ledger, *stating])
+        ends = {end for s, _, o in stating for end in (s, o)}
+        nearby = [triple for triple in self.ledger if triple[0] in ends]  # no other can repeat or contradict a row
+        values = terms.by_value([*nearby, *stating])
         kept_under: dict[Triple, list[Triple]] = {}
-        for triple in self.ledger:
+        for triple in nearby:
             kept_under.setdefault(values[triple], []).append(triple)
         words: dict[Triple, str] = {}
         for row in rows:
@@ -97,7 +99,8 @@ class Review:
 
     def _check_consequences(self, values: dict[Triple, Triple]) -> None:
         """Refuse an accepted fact that implies a rejected one, and say what else the new rejections touch."""
-        live = [verdict for verdict in self.ledger.values() if not verdict.orphaned and not verdict.is_on_lacking_value]
+        nearby = (self.ledger[triple] for triple in values if triple in self.ledger)
+        live = [verdict for verdict in nearby if not verdict.orphaned and not verdict.is_on_lacking_value]
         rejected = {verdict.triple: verdict for verdict in live if verdict.word == REJECT}
         accepted = {values[verdict.triple]: verdict for verdict in live if verdict.word == ACCEPT}
         covered = implying(self.record, rejected)
