@@ -7,8 +7,8 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "kgfuzzy"
 # Each may import only those before it.
-FLOW = """errors progress terms arrays reach settings names results example reading store sources statistics verdicts
-inventory preparing learning evidence trained training answers sampling publishing
+FLOW = """errors progress terms xsd arrays reach settings names results example reading store sources statistics
+verdicts inventory preparing learning evidence trained training answers sampling publishing
 model dataset paper cli __init__ __main__""".split()  # noqa: SIM905
 TORCH_FROM = FLOW.index("learning")
 
