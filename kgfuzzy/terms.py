@@ -1,7 +1,7 @@
 """RDF terms. Everywhere in kgfuzzy a term is its N-Triples text, as pyoxigraph writes it."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -23,6 +23,7 @@ NAME = "<urn:kgfuzzy:name:"  # the bare names of TSV and CSV files
 MEMBER = "<urn:kgfuzzy:member:"  # followed by a predicate: links its subject to each member of its list
 
 
+@cache
 def iri(prefixed: str) -> str:
     """The term for a name under one of `PREFIXES`, such as `rdf:type`."""
     prefix, _, local = prefixed.partition(":")
@@ -34,6 +35,7 @@ def iris(prefixed: str) -> frozenset[str]:
 
 
 TYPE, SAME_AS, THING, LITERAL = map(iri, ("rdf:type", "owl:sameAs", "owl:Thing", "rdfs:Literal"))
+SUBCLASS = iri("rdfs:subClassOf")
 LABELS = iris("rdfs:label skos:prefLabel")
 BUILT_IN = tuple(f"<{PREFIXES[prefix]}" for prefix in ("rdf", "rdfs", "owl", "xsd"))
 

@@ -9,11 +9,14 @@ from typing import Any
 
 from kgfuzzy import terms
 from kgfuzzy.preparing import curation, identity
-from kgfuzzy.preparing.closure import saturate
-from kgfuzzy.preparing.schema import Schema, is_named
+from kgfuzzy.preparing.classes import ClassLinks
+from kgfuzzy.preparing.closure import GROWTH_LIMIT, SIZE_LIMIT, saturate
+from kgfuzzy.preparing.index import is_named
+from kgfuzzy.preparing.schema import Schema
 from kgfuzzy.preparing.split import TEST, VALID, Split
 from kgfuzzy.progress import bar
 from kgfuzzy.settings import Preparation
+from kgfuzzy.sources import skos, views
 from kgfuzzy.sources.changes import Sources
 from kgfuzzy.sources.parts import ACCEPTED_PART, ASIDE, SPLIT, STATED
 from kgfuzzy.sources.record import Record
@@ -25,7 +28,7 @@ from kgfuzzy.verdicts.effects import Effects
 from kgfuzzy.verdicts.following import take_in
 
 # Stated, but feeding no rule.
-UNUSED = ("aside:annotation", "aside:link", "aside:conflict", "aside:ignored", "aside:rejected")
+UNUSED = ("aside:annotation", "aside:view", "aside:link", "aside:conflict", "aside:ignored", "aside:rejected")
 
 
 def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
@@ -34,10 +37,12 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
     with bar("Preparing") as advance:
         advance(detail="curating")
         ledger, had_accepted = ledgers.read(graphs, manifest), bool(list(graphs.triples(ACCEPTED_PART)))
+        if lacks_views := manifest.class_links is None:
+            manifest.class_links = views.class_links(sources.union(manifest.sources))
         effects = take_in(graphs, Effects(ledger, Record(graphs, manifest)))
         stored = {name: set(graphs.triples(name)) for name in STATED}
         parts = {name: set(triples) for name, triples in stored.items()}
-        if manifest.prepared or ledger or parts["aside:rejected"] or had_accepted:  # or they are as they were loaded
+        if manifest.prepared or ledger or parts["aside:rejected"] or had_accepted or lacks_views:  # or else as loaded
             corrected = sources.sorted_into_parts(effects.added_by_value, effects.deleted_by_value)
             parts = {name: set() for name in STATED} | corrected
         fingerprint = _fingerprint(parts, ledgers.digest(ledger), options)
@@ -46,7 +51,8 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
         for part in SPLIT:
             curation.set_aside(parts, "ignored", {fact for fact in parts[part] if fact[1] in options.ignore}, part)
         curation.set_aside(parts, "ignored", {t for t in parts["identity"] if t[1] in options.ignore}, "identity")
-        schema = Schema(parts["schema"], {c for _, _, c in parts["types"]})
+        links = ClassLinks(manifest.class_links, parts["schema"], _facts(parts)) if manifest.class_links else None
+        schema = _schema(parts, links)
         conflicts = identity.conflicts(parts["identity"], chain(*(parts[name] for name in ("types", *SPLIT))), schema)
         unmerged = {(s, p, o) for conflict in conflicts for s, p, o in conflict.links}
         curation.set_aside(parts, "conflict", unmerged, "identity")
@@ -71,6 +77,9 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
             _move(graphs, parts, {fact for fact in parts["train"] if fact[1] in dropped}, "train", "aside:dropped")
         kept = [relation for relation in relations if relation.predicate not in dropped]
         roles = sizes.roles(kept, options.only, all_targets=given or options.curation == "paper")
+        if links and not given:
+            annotating = links.annotations(r.predicate for r in kept if r.literals > r.facts / 2) - set(options.only)
+            roles |= {p: "evidence" for p in annotating if roles.get(p) == "target"}
 
         advance(detail="splitting")
         split, grouped = None, options.curation == "grouped"
@@ -83,7 +92,7 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
             _move(graphs, parts, split.part(TEST), "train", "test")
 
         advance(detail="computing the closure")
-        _close(graphs, schema, parts, split if grouped and not given else None)
+        _close(graphs, schema, links, parts, split if grouped and not given else None)
 
     outcome = {
         "fingerprint": fingerprint,
@@ -102,6 +111,17 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
     return outcome
 
 
+def _facts(parts: curation.Parts) -> set[Triple]:
+    return set().union(*(parts[name] for name in SPLIT))
+
+
+def _schema(parts: curation.Parts, links: ClassLinks | None) -> Schema:
+    classes = {c for _, _, c in parts["types"]}
+    stated = links.schema_of_individuals(classes) if links else parts["schema"]
+    used = {p for name in SPLIT for _, p, _ in parts[name]} | {o for _, _, o in stated}
+    return Schema(stated | skos.axioms_for(used), classes)
+
+
 def _move(graphs: Graphs, parts: curation.Parts, triples: set[Triple], source: str, target: str) -> None:
     graphs.remove(source, triples)
     graphs.add(target, triples)
@@ -109,9 +129,12 @@ def _move(graphs: Graphs, parts: curation.Parts, triples: set[Triple], source: s
     parts[target] |= triples
 
 
-def _close(graphs: Graphs, schema: Schema, parts: curation.Parts, split: Split | None) -> None:
+def _close(
+    graphs: Graphs, schema: Schema, links: ClassLinks | None, parts: curation.Parts, split: Split | None
+) -> None:
     """Write the closure of train and that of everything. With `split`, train takes back the facts that it entails."""
     size = sum(map(len, parts.values()))
+    room = SIZE_LIMIT + GROWTH_LIMIT * size
 
     def filled(*names: str) -> list[str]:
         return [name for name in names if parts[name] and name not in UNUSED]
@@ -119,6 +142,9 @@ def _close(graphs: Graphs, schema: Schema, parts: curation.Parts, split: Split |
     while True:
         saturate(graphs, schema, filled("types", "identity", "train"), "inferred:train", size)
         entailed = set(graphs.rows("common")) if split else set()
+        entailed |= (
+            links.entailed(parts["train"], room) & (parts["valid"] | parts["test"]) if links and split else set()
+        )
         if not split or not entailed:
             break
         moved = split.give_back(entailed)
@@ -133,7 +159,9 @@ def _close(graphs: Graphs, schema: Schema, parts: curation.Parts, split: Split |
     graphs.remove("inferred", list(graphs.rows("scaffolding")))
     graphs.remove("inferred", list(graphs.rows("common", graphs=["schema", *UNUSED], other=["inferred"])))
     _write_kinds(graphs, schema, parts, "inferred", "kinds")
-    graphs.add("inferred", [t for t in schema.inferred if not t[0].startswith(BLANK) and not t[2].startswith(BLANK)])
+    about_classes = {t for t in schema.inferred if not t[0].startswith(BLANK) and not t[2].startswith(BLANK)}
+    about_classes |= links.entailed(_facts(parts), room) if links else set()
+    graphs.add("inferred", about_classes.difference(*parts.values()) if links else about_classes)
 
 
 def _write_kinds(graphs: Graphs, schema: Schema, parts: curation.Parts, closure: str, part: str) -> None:

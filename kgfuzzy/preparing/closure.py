@@ -12,7 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.preparing.schema import Index, Schema, is_named
+from kgfuzzy.preparing.index import Index, is_named
+from kgfuzzy.preparing.schema import Schema
 from kgfuzzy.store.base import Graphs
 from kgfuzzy.terms import SAME_AS, iri
 

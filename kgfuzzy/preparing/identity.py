@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from kgfuzzy.preparing.schema import Index, Schema
+from kgfuzzy.preparing.index import Index
+from kgfuzzy.preparing.schema import Schema
 from kgfuzzy.reach import reachable
 from kgfuzzy.statistics import values
 from kgfuzzy.statistics.graph import IdentityConflict

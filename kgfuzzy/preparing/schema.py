@@ -1,38 +1,18 @@
-"""Closes the schema with owlrl, and compiles it into the small tables that the rules and constraint queries join.
+"""Compiles the closed schema into the small tables that the rules and constraint queries join.
 
 The tables are triples under `kg:` in the `axioms` graph. With them no query walks a list or a hierarchy.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import permutations
-from typing import Any
 
-import owlrl
-import rdflib
-
+from kgfuzzy.preparing.index import Index, is_named
+from kgfuzzy.preparing.subsumption import closure
 from kgfuzzy.reach import reachable
-from kgfuzzy.terms import (
-    BLANK,
-    BUILT_IN,
-    LITERAL,
-    SAME_AS,
-    THING,
-    TYPE,
-    Triple,
-    iri,
-    iris,
-    is_literal,
-    literal,
-)
+from kgfuzzy.terms import BLANK, LITERAL, SAME_AS, THING, Triple, iri, is_literal, literal
 
-SUBCLASS, EQUIVALENT = iri("rdfs:subClassOf"), iri("owl:equivalentClass")
-CLOSED = iris(
-    "rdfs:subClassOf rdfs:subPropertyOf rdfs:domain rdfs:range owl:equivalentClass owl:equivalentProperty"
-    " owl:onProperty owl:allValuesFrom owl:someValuesFrom owl:hasValue owl:intersectionOf owl:unionOf"
-    " rdf:first rdf:rest"
-)
 CHARACTERISTICS = {  # what each makes of a property that implies it, directly or reversed
     iri("owl:FunctionalProperty"): ("functional", "inverse-functional"),
     iri("owl:InverseFunctionalProperty"): ("inverse-functional", "functional"),
@@ -41,71 +21,6 @@ CHARACTERISTICS = {  # what each makes of a property that implies it, directly o
 }
 MINIMA = "owl:minCardinality owl:cardinality owl:minQualifiedCardinality owl:qualifiedCardinality"
 MAXIMA = "owl:maxCardinality owl:cardinality owl:maxQualifiedCardinality owl:qualifiedCardinality"
-
-
-class SchemaRules(owlrl.OWLRL_Semantics):  # type: ignore[misc]
-    """OWL 2 RL's rules for the schema vocabulary (scm-*) alone. The SPARQL rules do the individuals."""
-
-    def one_time_rules(self) -> None:
-        pass
-
-    def rules(self, triple: Any, cycle: int) -> None:
-        self._schema_vocabulary(triple, cycle)
-
-
-def closure(schema: set[Triple]) -> set[Triple]:
-    """What owlrl adds to the schema."""
-    given = {triple for triple in schema if triple[1] in CLOSED}
-    properties = {s for s, p, o in schema if p == TYPE and o.endswith("Property>")}
-    given |= {
-        (s, iri("owl:equivalentProperty") if s in properties else EQUIVALENT, o) for s, p, o in schema if p == SAME_AS
-    }
-    given |= {(s, iri("owl:unionOf"), o) for s, p, o in schema if p == iri("owl:disjointUnionOf")}
-    given |= {(s, SUBCLASS, THING) for s, p, o in schema if (p, o) == (TYPE, iri("owl:Class"))}
-    text: dict[Any, str] = {}
-
-    def node(term: str) -> Any:  # a literal passes as a blank node, so that rdflib never respells it
-        found = rdflib.BNode(term) if is_literal(term) else rdflib.URIRef(term[1:-1])
-        text[found] = term
-        return found
-
-    graph = rdflib.Graph()
-    for s, p, o in given:
-        graph.add((node(s), node(p), node(o)))
-    SchemaRules(graph, axioms=False, daxioms=False).closure()
-    found = {(text[s], f"<{p}>", text[o]) for s, p, o in graph if s != o and s in text and o in text}
-    return {triple for triple in found - given - schema if not is_literal(triple[0])}
-
-
-def is_named(term: str) -> bool:
-    return not term.startswith((BLANK, '"', *BUILT_IN))
-
-
-class Index:
-    def __init__(self, triples: Iterable[Triple]) -> None:
-        self.objects: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for s, p, o in triples:
-            self.objects[p][s].add(o)
-
-    def of(self, subject: str, predicate: str) -> set[str]:
-        return self.objects[iri(predicate)].get(subject, set())
-
-    def pairs(self, predicates: str) -> list[tuple[str, str]]:
-        return [(s, o) for p in predicates.split() for s, objects in self.objects[iri(p)].items() for o in objects]
-
-    def instances(self, kind: str) -> list[str]:
-        return [s for s, o in self.pairs("rdf:type") if o == iri(kind)]
-
-    def items(self, cell: str) -> list[str]:
-        cells: dict[str, str] = {}
-        while cell not in cells and self.of(cell, "rdf:first"):
-            cells[cell] = min(self.of(cell, "rdf:first"))
-            cell = min(self.of(cell, "rdf:rest"), default=cell)
-        return list(cells.values())
-
-    def lists(self, predicates: str) -> list[tuple[str, str, list[str]]]:
-        """(subject, head cell, items) of each list under these predicates."""
-        return [(s, head, self.items(head)) for s, head in self.pairs(predicates)]
 
 
 class Schema:

@@ -15,12 +15,12 @@ from kgfuzzy.errors import UsageError
 from kgfuzzy.progress import warn
 from kgfuzzy.publishing import rdf
 from kgfuzzy.publishing.files import STDOUT, extension, whole
+from kgfuzzy.reading import blanks
 from kgfuzzy.reading.document import BASE
 from kgfuzzy.settings import choose
 from kgfuzzy.sources.parts import ASIDE, DERIVED, SPLIT, STATED
 from kgfuzzy.sources.record import Record
 from kgfuzzy.store.base import Graphs
-from kgfuzzy.store.manifest import Manifest
 from kgfuzzy.terms import BLANK, Quad
 from kgfuzzy.verdicts import following, sheets, suggestions
 from kgfuzzy.verdicts import ledger as ledgers
@@ -75,7 +75,9 @@ def _example(format: str) -> bytes:
 
 def _graph(dataset: "Dataset", what: str, format: str) -> bytes:
     with dataset.prepared() if what in PREPARED else dataset.reading() as (store, manifest):
-        quads = _quads(store, manifest, what)
+        effects = Effects(ledgers.read(store, manifest), Record(store, manifest))
+        quads = _quads(store, effects, what)
+        whole_nodes = effects.whole_nodes if what in REFERRING else set()
     if not quads:
         warn(f"'{what}' holds no triples.")
     if what in ("stated", "corrected") and (invalid := sum(source.invalid for source in manifest.sources.values())):
@@ -83,9 +85,11 @@ def _graph(dataset: "Dataset", what: str, format: str) -> bytes:
     if not rdf.FORMATS[format].supports_datasets and any(quad[3] for quad in quads):
         warn(f"The named graphs are merged, since .{format} cannot hold them. Export to .trig or .nq to keep them.")
         quads = {(s, p, o, "") for s, p, o, _ in quads}
-    if what not in REFERRING:
+    if what in REFERRING:
+        quads = set(blanks.renamed(quads, {node: rdf.as_blank_nodes(node) for node in whole_nodes}))
+    else:
         quads = set(map(rdf.with_blank_nodes, quads))
-    elif blank := sum(s.startswith(BLANK) or o.startswith(BLANK) for s, _, o, _ in quads):
+    if blank := sum(s.startswith(BLANK) or o.startswith(BLANK) for s, _, o, _ in quads):
         warn(
             f"{blank:,} of these triples name a blank node by kgfuzzy's IRI for it, which your files do not use. "
             "'export patch' finds such nodes in your graph, and 'export corrected' writes it with the verdicts applied."
@@ -93,9 +97,8 @@ def _graph(dataset: "Dataset", what: str, format: str) -> bytes:
     return rdf.serialised(sorted(quads, key=itemgetter(3, 0, 1, 2)), format, terms.PREFIXES | manifest.prefixes)
 
 
-def _quads(store: Graphs, manifest: Manifest, what: str) -> set[Quad]:
-    record = Record(store, manifest)
-    effects = Effects(ledgers.read(store, manifest), record)
+def _quads(store: Graphs, effects: Effects, what: str) -> set[Quad]:
+    record = effects.record
     match what:
         case "stated":
             return record.quads() | effects.additions
@@ -106,14 +109,14 @@ def _quads(store: Graphs, manifest: Manifest, what: str) -> set[Quad]:
         case "deletions" | "aside:rejected":
             return effects.deletions
         case "rejected":
-            deleted = {quad[:3] for quad in effects.deletions}
-            return effects.deletions | {(*triple, "") for triple in effects.rejected.keys() - deleted}
+            return effects.rejections
         case "suggestions":
             return {(*t, "") for t in suggestions.without(store.triples(what), [*effects.accepted, *effects.rejected])}
     triples = set(store.triples(what))
     if what not in STATED:
         return {(*triple, "") for triple in triples}
-    stated = [(value, quad) for value, quad in record.by_value() if value in triples]
+    values = ((value if value in triples else record.viewed(value), quad) for value, quad in record.by_value())
+    stated = [(value, quad) for value, quad in values if value in triples]
     made = triples.difference(value for value, _ in stated)  # accepted, or restated under one name
     return {quad for _, quad in stated} | {(*triple, "") for triple in made}
 
@@ -122,7 +125,7 @@ def _patch(dataset: "Dataset") -> bytes:
     with dataset.reading() as (store, manifest):
         record = Record(store, manifest)
         effects = Effects(ledgers.read(store, manifest), record)
-        text, left_out = patch(effects.deletions, effects.additions, record.quads)
+        text, left_out = patch(effects.deletions, effects.additions, record.quads, effects.whole_nodes)
     if not (effects.deletions or effects.additions):
         warn("The verdicts change nothing in what the sources state, so the patch is empty.")
     if f"<{BASE}" in text:

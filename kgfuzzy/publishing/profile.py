@@ -18,6 +18,7 @@ PARTS = {
     "valid": "Held out to stop training, weigh the evidence and calibrate the probabilities.",
     "test": "Held out to measure accuracy.",
     "aside:annotation": "Set aside: statements about statements, which are not links between entities.",
+    "aside:view": "Set aside: restrictions, and Wikidata's P31 and P279, which are restated as links and classes.",
     "aside:alias": "Set aside: restated under one name of an entity that has several.",
     "aside:link": "Set aside: owl:sameAs links to names about which nothing else is said.",
     "aside:conflict": "Set aside: owl:sameAs links whose names would break a constraint if they were one entity.",

@@ -21,13 +21,13 @@ FORMATS = {
 STAND_IN = re.compile(rf'"(?:[^"\\]|\\.)*+"|{BLANK}(\w+)>')  # a literal is matched only to pass over it
 
 
-def with_blank_nodes(quad: Quad) -> Quad:
+def as_blank_nodes(term: str) -> str:
     """Each stand-in IRI as a blank node, whose label is the same in every export."""
+    return STAND_IN.sub(lambda found: f"_:b{found[1]}" if found[1] else found[0], term) if BLANK in term else term
 
-    def restored(term: str) -> str:
-        return STAND_IN.sub(lambda found: f"_:b{found[1]}" if found[1] else found[0], term) if BLANK in term else term
 
-    return restored(quad[0]), quad[1], restored(quad[2]), restored(quad[3])
+def with_blank_nodes(quad: Quad) -> Quad:
+    return as_blank_nodes(quad[0]), quad[1], as_blank_nodes(quad[2]), as_blank_nodes(quad[3])
 
 
 def serialised(quads: Iterable[Quad], format: str, prefixes: Mapping[str, str]) -> bytes:

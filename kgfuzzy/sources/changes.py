@@ -10,9 +10,8 @@ from kgfuzzy.names import more_prefixes
 from kgfuzzy.progress import warn
 from kgfuzzy.reading import Document, blanks
 from kgfuzzy.reading.document import BASE
-from kgfuzzy.sources import parts, record
+from kgfuzzy.sources import parts, record, views
 from kgfuzzy.sources.parts import DERIVED, SPLIT, STATED
-from kgfuzzy.sources.sorting import sort
 from kgfuzzy.store.base import Graphs
 from kgfuzzy.store.manifest import Source
 from kgfuzzy.terms import BLANK, Triple
@@ -97,10 +96,12 @@ class Sources:
     def sorted_into_parts(self, added: set[Triple], deleted: set[Triple]) -> dict[str, set[Triple]]:
         """Each triple in the part where it lies before curation, after the verdicts. A given split is kept."""
         stated = self.union(self.manifest.sources)
-        found = sort(stated | added if added else stated)
+        linking = self.manifest.class_links or ()
+        stated = stated - {triple for triple in deleted if BLANK in triple[0] + triple[2]} if linking else stated
+        found = views.sorted_views(stated | added if added else stated, linking)
         found = {name: triples - deleted if deleted else triples for name, triples in found.items()}
         facts = found.pop("facts")
-        train, valid, test = (self.union(self.having(role)) for role in SPLIT)
+        train, valid, test = (views.with_views(self.union(self.having(role)), linking) for role in SPLIT)
         found["valid"], found["test"] = (valid & facts) - train, (test & facts) - train - valid
         facts -= found["valid"] | found["test"]
         return found | {"train": facts, "aside:rejected": set(deleted)}

@@ -6,7 +6,7 @@ import os
 SPLIT = ("train", "valid", "test")
 ASIDE = tuple(
     f"aside:{reason}"
-    for reason in ("annotation", "alias", "link", "conflict", "list", "ignored", "dropped", "rejected")
+    for reason in ("annotation", "view", "alias", "link", "conflict", "list", "ignored", "dropped", "rejected")
 )
 STATED = ("schema", "types", "identity", *SPLIT, *ASIDE)
 FACTS = (*SPLIT, "aside:ignored", "aside:dropped")

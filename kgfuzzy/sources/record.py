@@ -11,11 +11,11 @@ from itertools import product
 from typing import NamedTuple
 
 from kgfuzzy import terms
-from kgfuzzy.sources import parts
+from kgfuzzy.sources import ontologies, parts, wikidata
 from kgfuzzy.store.base import Graphs, Row
 from kgfuzzy.store.manifest import Manifest
 from kgfuzzy.store.queries import Parameter
-from kgfuzzy.terms import Quad, Triple
+from kgfuzzy.terms import BLANK, SUBCLASS, TYPE, Quad, Triple
 
 BATCH = 200  # subjects in one query
 
@@ -32,6 +32,7 @@ class Statement(NamedTuple):
     triple: Triple
     graph: str
     source: str
+    restriction: str = ""  # the blank node by which the source states this link between classes
 
     @property
     def quad(self) -> Quad:
@@ -66,6 +67,8 @@ class Record:
 
     def __init__(self, graphs: Graphs, manifest: Manifest) -> None:
         self.graphs, self.sources = graphs, manifest.sources
+        self.restricting = frozenset(manifest.class_links or ()) - {SUBCLASS}
+        self._has_views = manifest.class_links is not None
         self._parts = [parts.of_source(name) for name in self.sources]
         self._about: dict[str, dict[Triple, list[Statement]]] = {}
 
@@ -93,7 +96,10 @@ class Record:
         return {s: [found for same in self._about[s].values() for found in same] for s in subjects}
 
     def statements(self, triples: Collection[Triple], aliases: Mapping[str, str] = {}) -> dict[Triple, list[Statement]]:
-        """For each triple, those that state its value in any spelling, and under any of these aliases."""
+        """For each triple, those that state its value in any spelling, and under any of these aliases.
+
+        P31 is a spelling of rdf:type, and a restriction one of its link.
+        """
         others = defaultdict(list)
         for alias, name in aliases.items():
             others[name].append(alias)
@@ -108,10 +114,47 @@ class Record:
             (s, p, o): [
                 found
                 for subject, object_ in product(names(s), names(values.get(o, o)))
-                for found in self._about[subject].get((subject, p, object_), ())
+                for found in self._about[subject].get(self.viewed((subject, p, object_)), ())
             ]
             for s, p, o in triples
         }
+
+    def viewed(self, triple: Triple) -> Triple:
+        """With the predicate by which the model knows it."""
+        return wikidata.meant(triple) if self._has_views else triple
+
+    def predicate_for(self, predicate: str, object_: str) -> str:
+        """The reverse of `viewed`: how the sources say that something belongs to a class, or lies under it."""
+        if predicate not in wikidata.SPELLINGS or not object_.startswith(wikidata.ENTITY):
+            return predicate
+        own = wikidata.SPELLINGS[predicate]
+        used = (p for p in (own, predicate) if self._rows("holders", predicate=p, object=object_))
+        return next(used, None) or (own if self.mentions(own) else predicate)
+
+    def links_between_classes(self, triples: Iterable[Triple]) -> set[Triple]:
+        """Those of the triples that the sources would state by a restriction."""
+        found = {t for t in triples if t[1] in self.restricting and all(map(ontologies.is_name, t[::2]))}
+        about = self.about({end for triple in found for end in triple[::2]})
+
+        def is_class(name: str) -> bool:
+            said = [statement.triple[1:] for statement in about[name] if not statement.restriction]
+            if any(p == SUBCLASS or (p == TYPE and o in ontologies.CLASS_KINDS) for p, o in said):
+                return True
+            return not any(p == TYPE or p in self.restricting for p, _ in said)
+
+        return {(s, p, o) for s, p, o in found if is_class(s) and is_class(o)}
+
+    def restrictions(self, nodes: Iterable[str]) -> dict[str, tuple[str, str]]:
+        """The property and the filler of those among the nodes that state links."""
+        about = self.about([node for node in nodes if node.startswith(BLANK)] if self.restricting else [])
+        found = ontologies.restrictions({statement.triple for said in about.values() for statement in said})
+        return {node: ends for node, ends in found.items() if ends[0] in self.restricting}
+
+    def referring(self, objects: Iterable[str]) -> set[Triple]:
+        """The triples that have one of these IRIs as their object."""
+        listed = sorted(objects)
+        batches = (listed[start : start + BATCH] for start in range(0, len(listed), BATCH))
+        return {row for batch in batches for row in self._rows("referring", objects=batch)}
 
     def with_predicates(self, predicates: Iterable[str]) -> set[Triple]:
         """The triples of these predicates, by value."""
@@ -148,4 +191,15 @@ class Record:
             if triples := held.get(self.graphs.graph(parts.of_source(name))):
                 spellings = held[self.graphs.graph(parts.spellings_of(name))]
                 for by_value, quad in sorted(restored(Stored(triples, spellings, source.usual_graph))):
-                    self._about[quad[0]].setdefault(by_value, []).append(Statement(quad[:3], quad[3], name))
+                    statement = Statement(quad[:3], quad[3], name)
+                    self._about[quad[0]].setdefault(self.viewed(by_value), []).append(statement)
+        if self.restricting:
+            self._add_links([subject for subject in iris if ontologies.is_name(subject)])
+
+    def _add_links(self, classes: list[str]) -> None:
+        under = [st for c in classes for (_, p, _), same in self._about[c].items() if p == SUBCLASS for st in same]
+        restrictions = self.restrictions({statement.triple[2] for statement in under}) if under else {}
+        for (c, _, node), graph, source, _ in under:
+            if node in restrictions:
+                link = c, *restrictions[node]
+                self._about[c].setdefault(link, []).append(Statement(link, graph, source, node))

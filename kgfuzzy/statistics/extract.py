@@ -14,6 +14,7 @@ from kgfuzzy.arrays import Array, numbered
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.names import blank_labels, label_rank, labels_from
 from kgfuzzy.progress import bar
+from kgfuzzy.sources import wikidata
 from kgfuzzy.sources.parts import ACCEPTED_PART, SPLIT
 from kgfuzzy.statistics.graph import Constraint, Counts, Graph, IdentityConflict
 from kgfuzzy.store import files
@@ -84,7 +85,7 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
         identity_conflicts=[IdentityConflict(*found) for found in prepared.get("identity_conflicts", ())],
         decided_gaps=prepared.get("decided_gaps", []),
     )
-    graph.labels = _labels(graph, graphs.triples("schema"))
+    graph.labels = _labels(graph, list(graphs.triples("schema")))
     graph.inferred = _sorted(graph.numbers(graphs.rows("inferred-facts")))
     return graph
 
@@ -130,11 +131,12 @@ def constraints(graphs: Graphs) -> list[Constraint]:
     return [Constraint(kind, p, c, list(values), limit) for kind, p, c, values, limit in sorted(found, key=str)]
 
 
-def _labels(graph: Graph, schema: Iterable[Triple]) -> dict[str, str]:
+def _labels(graph: Graph, schema: list[Triple]) -> dict[str, str]:
     facts = np.concatenate([graph.train, graph.valid, graph.test, graph.descriptions])
     naming = np.array([label_rank(p) is not None for p in graph.predicates], bool)[facts[:, 1]]
     to_blank = np.array([term.startswith(BLANK) for term in graph.terms], bool)[facts[:, 2]]
     labels = labels_from(chain(schema, map(graph.triple, facts[naming].tolist())))
+    labels = wikidata.with_predicate_labels(labels, schema)
     return labels | blank_labels(map(graph.triple, facts[to_blank].tolist()), labels)
 
 

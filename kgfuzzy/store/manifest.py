@@ -38,6 +38,7 @@ class Manifest:
     prefixes: dict[str, str] = field(default_factory=dict)
     preparation: dict[str, Any] = field(default_factory=dict)  # the options of the last `prepare`
     prepared: dict[str, Any] | None = None  # its outcome; None once the data has changed
+    class_links: list[str] | None = None  # the predicates that link classes, if those are the content; None in format 1
     exists: bool = False  # whether anything was ever loaded
 
     def to_json(self) -> str:

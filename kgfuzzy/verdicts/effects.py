@@ -1,18 +1,22 @@
 """What the verdicts change in what the sources state now."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from kgfuzzy import terms
-from kgfuzzy.sources.record import Record
+from kgfuzzy.sources.record import Record, Statement
 from kgfuzzy.terms import Quad, Triple
+from kgfuzzy.verdicts import axioms
 from kgfuzzy.verdicts.implications import implying
 from kgfuzzy.verdicts.ledger import ACCEPT, REJECT, Ledger, Verdict
 
 
 class Effects:
-    """Triples are spelled as the curator or the source has them, unless a name says that they are by value."""
+    """Triples are spelled as the curator or the source has them, unless a name says that they are by value.
+
+    Those are as the model knows them. Quads are as a file has them, with a restriction for a link between classes.
+    """
 
     def __init__(self, ledger: Ledger, record: Record) -> None:
         self.record = record
@@ -28,42 +32,56 @@ class Effects:
     @cached_property
     def deletions(self) -> set[Quad]:
         """The stated quads that a rejection covers."""
-        return {quad for verdict in self.rejected.values() for quad in self._deleted_by(verdict)}
+        return self._removed.quads
+
+    @cached_property
+    def rejections(self) -> set[Quad]:
+        """With what would state the rejected triples that no source has."""
+        return self.deletions | self._refuted.quads
+
+    @cached_property
+    def whole_nodes(self) -> set[str]:
+        """The blank nodes that the additions or the rejections hold with all their quads."""
+        return self._added.whole_nodes | self._removed.whole_nodes | self._refuted.whole_nodes
 
     @cached_property
     def added(self) -> set[Triple]:
         """The accepted triples that the corrected graph would otherwise lack."""
         new = {triple for triple, verdict in self.accepted.items() if not verdict.was_stated} - self._covered
-        return {triple for triple in new if all(found.quad in self.deletions for found in self._stating[triple])}
+        return {triple for triple in new if self._deleted.issuperset(self._stating[triple])}
 
     @cached_property
     def additions(self) -> set[Quad]:
         """Each added triple, in the graph that states most of its subject's facts."""
+        return self._added.quads
+
+    @cached_property
+    def _added(self) -> axioms.Quads:
         graphs = {}
         for subject, statements in self.record.about({s for s, _, _ in self.added}).items():
             sizes = Counter(quad[3] for quad in {found.quad for found in statements})
             graphs[subject] = min(sizes, key=lambda graph: (-sizes[graph], graph), default=None)
         usual = self.record.usual_graph()
-        return {(s, p, o, usual if (graph := graphs[s]) is None else graph) for s, p, o in self.added}
+        return axioms.stating(self.record, {t: usual if (graph := graphs[t[0]]) is None else graph for t in self.added})
 
     @cached_property
     def added_by_value(self) -> set[Triple]:
-        return set(terms.by_value(self.added).values())
+        return self._values(self.added)
 
     @cached_property
     def deleted_by_value(self) -> set[Triple]:
         """The values of which no spelling is left."""
-        touched = set(terms.by_value(quad[:3] for quad in self.deletions).values())
+        touched = self._values(statement.triple for statement in self._deleted)
         return touched - self.standing(touched)
 
     @cached_property
     def accepted_by_value(self) -> set[Triple]:
-        return set(terms.by_value(self.accepted.keys() - self._covered).values())
+        return self._values(self.accepted.keys() - self._covered)
 
     @cached_property
     def rejected_by_value(self) -> set[Triple]:
         """With the stated triples that the rejections cover."""
-        values = set(terms.by_value(self.rejected).values())
+        values = self._values(self.rejected)
         return (values - self.standing(values)) | self.deleted_by_value
 
     def standing(self, values: Collection[Triple], aliases: Mapping[str, str] = {}) -> set[Triple]:
@@ -76,7 +94,7 @@ class Effects:
         return {
             value
             for value, statements in self.record.statements(values, aliases).items()
-            if merged(value) in added or any(found.quad not in self.deletions for found in statements)
+            if merged(value) in added or not self._deleted.issuperset(statements)
         }
 
     def status(self, verdict: Verdict) -> str:
@@ -88,10 +106,26 @@ class Effects:
             return "to delete" if self._deleted_by(verdict) else "not stated"
         return "to add" if verdict.triple in self.added else "stated" if self._stating[verdict.triple] else "overruled"
 
-    def _deleted_by(self, verdict: Verdict) -> list[Quad]:
+    @cached_property
+    def _deleted(self) -> set[Statement]:
+        return {statement for verdict in self.rejected.values() for statement in self._deleted_by(verdict)}
+
+    @cached_property
+    def _removed(self) -> axioms.Quads:
+        return axioms.removing(self.record, self._deleted)
+
+    @cached_property
+    def _refuted(self) -> axioms.Quads:
+        unstated = self.rejected.keys() - {statement.triple for statement in self._deleted}
+        return axioms.stating(self.record, dict.fromkeys(unstated, ""))
+
+    def _values(self, triples: Iterable[Triple]) -> set[Triple]:
+        return set(map(self.record.viewed, terms.by_value(triples).values()))
+
+    def _deleted_by(self, verdict: Verdict) -> list[Statement]:
         """A rejected spelling of a value leaves its other spellings alone, and no accepted triple is deleted."""
         covered = [found for t in (verdict.triple, *self._implying[verdict.triple]) for found in self._stating[t]]
         _, predicate, spelled = verdict.triple
         if verdict.was_stated and terms.is_literal(spelled):
             covered = [found for found in covered if found.triple[1] != predicate or found.triple[2] == spelled]
-        return [found.quad for found in covered if found.triple not in self.accepted]
+        return [found for found in covered if found.triple not in self.accepted]

@@ -9,6 +9,7 @@ from itertools import chain
 from kgfuzzy import terms
 from kgfuzzy.progress import warn
 from kgfuzzy.reading import blanks
+from kgfuzzy.sources import views
 from kgfuzzy.sources.changes import Sources
 from kgfuzzy.sources.parts import ACCEPTED_PART
 from kgfuzzy.sources.record import Record
@@ -27,6 +28,7 @@ def settle(sources: Sources) -> bool:
     """End a step that may have changed the sources. Returns whether any term has left the dataset."""
     graphs, lost_terms = sources.graphs, sources.lost_terms()
     if sources.before:
+        sources.manifest.class_links = views.class_links(sources.union(sources.manifest.sources))
         earlier = ledgers.read(graphs, sources.manifest)
         ledger = _followed(earlier, sources, lost_terms) if earlier else {}
         ledgers.write(graphs, ledger)
@@ -97,7 +99,9 @@ def _followed(ledger: Ledger, sources: Sources, lost_terms: set[str]) -> Ledger:
         nodes = nodes.difference(*map(sources.blank_nodes, unchanged))
         before = cache(lambda: BlankNodes(sources.union(unchanged).union(*sources.before.values())))
         verdicts = moved(verdicts, anchors(ledger, nodes, before), BlankNodes(now if nodes else ()))
-    edited = [triples for name, triples in sources.before.items() if name not in sources.withdrawn]
+    linking = sources.manifest.class_links or ()
+    edited = [views.with_views(old, linking) for name, old in sources.before.items() if name not in sources.withdrawn]
+    now = views.with_views(now, linking)
     values = terms.by_value([*ledger, *(verdict.triple for verdict in verdicts)])
     all_terms = cache(lambda: set(chain.from_iterable(now)))
     followed: Ledger = {}

@@ -4,26 +4,29 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from kgfuzzy.reach import reachable
+from kgfuzzy.sources import skos, wikidata
 from kgfuzzy.sources.record import Record
-from kgfuzzy.terms import BLANK, TYPE, Triple, iri, iris, is_literal, is_triple
+from kgfuzzy.terms import BLANK, SUBCLASS, TYPE, Triple, iri, iris, is_literal, is_triple
 
-SUBCLASS, SUBPROPERTY, INVERSE = map(iri, ("rdfs:subClassOf", "rdfs:subPropertyOf", "owl:inverseOf"))
+SUBPROPERTY, INVERSE = map(iri, ("rdfs:subPropertyOf", "owl:inverseOf"))
 EQUIVALENT_CLASS, EQUIVALENT_PROPERTY = iri("owl:equivalentClass"), iri("owl:equivalentProperty")
 SYMMETRIC = iri("owl:SymmetricProperty")
-ALWAYS_SYMMETRIC = iris("owl:sameAs owl:differentFrom")
+ALWAYS_SYMMETRIC = iris("owl:sameAs owl:differentFrom") | {s for s, _, o in skos.AXIOMS if o == SYMMETRIC}
+ALWAYS_INVERSE = {axiom for axiom in skos.AXIOMS if axiom[1] == INVERSE}
 
 
 def implying(record: Record, rejected: Collection[Triple]) -> dict[Triple, set[Triple]]:
     """For each triple, the others that imply it: by inverse, symmetric, equivalent and sub-properties, or subclasses.
 
-    An axiom that is itself among the rejected triples does not count.
+    An axiom that is itself among the rejected triples does not count. A link between classes has no reverse.
     """
     if not rejected:
         return {}
     asked = {SUBPROPERTY, EQUIVALENT_PROPERTY, INVERSE}
-    asked |= {SUBCLASS, EQUIVALENT_CLASS} if any(p == TYPE for _, p, _ in rejected) else set()
+    of_classes = {triple for triple in rejected if record.viewed(triple)[1] == TYPE}
+    asked |= {SUBCLASS, wikidata.SPELLINGS[SUBCLASS], EQUIVALENT_CLASS} if of_classes else set()
     below: dict[str, set[tuple[str, bool]]] = defaultdict(set)  # what implies a property or class, and if reversed
-    for s, p, o in record.with_predicates(asked).difference(rejected):
+    for s, p, o in map(wikidata.meant, record.with_predicates(asked).difference(rejected) | ALWAYS_INVERSE):
         below[o].add((s, p == INVERSE))
         if p not in (SUBCLASS, SUBPROPERTY):
             below[s].add((o, p == INVERSE))
@@ -40,11 +43,12 @@ def implying(record: Record, rejected: Collection[Triple]) -> dict[Triple, set[T
         below[p].add((p, True))
     properties = {p: {twin for twin in under(p) if _is_named(twin[0])} for p in predicates}
 
-    found = {}
+    found, links = {}, record.links_between_classes(rejected)
     for s, p, o in rejected:
-        can_reverse = not is_literal(o) and not is_triple(o)
+        can_reverse = not is_literal(o) and not is_triple(o) and (s, p, o) not in links
         twins = {(o, q, s) if flipped else (s, q, o) for q, flipped in properties[p] if can_reverse or not flipped}
-        subclasses = {(s, p, c) for c, _ in under(o) if _is_named(c)} if p == TYPE else set()
+        twins -= record.links_between_classes(twin for twin in twins if twin[0] != s)
+        subclasses = {(s, p, c) for c, _ in under(o) if _is_named(c)} if (s, p, o) in of_classes else set()
         found[s, p, o] = (twins | subclasses) - {(s, p, o)}
     return found
 

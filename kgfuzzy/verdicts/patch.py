@@ -25,8 +25,16 @@ class Patch(NamedTuple):
     left_out: list[Change]  # what SPARQL cannot express
 
 
-def patch(deletions: Collection[Quad], additions: Collection[Quad], stated: Callable[[], Iterable[Quad]]) -> Patch:
-    """Changes to the same blank nodes are one operation. Each finds its nodes as the earlier ones leave them."""
+def patch(
+    deletions: Collection[Quad],
+    additions: Collection[Quad],
+    stated: Callable[[], Iterable[Quad]],
+    whole_nodes: Collection[str] = (),
+) -> Patch:
+    """Changes to the same blank nodes are one operation. Each finds its nodes as the earlier ones leave them.
+
+    `whole_nodes` are added or deleted with all their quads.
+    """
     changes = [Change("DELETE", quad) for quad in sorted(deletions)] + [Change("INSERT", q) for q in sorted(additions)]
     left_out = [change for change in changes if not can_write(change.quad)]
     by_nodes = defaultdict(list)
@@ -34,11 +42,15 @@ def patch(deletions: Collection[Quad], additions: Collection[Quad], stated: Call
         if can_write(change.quad):
             by_nodes[tuple(sorted({end for end in change.quad[::2] if end.startswith(BLANK)}))].append(change)
     ground, operations = by_nodes.pop((), []), []
+    new_nodes = [key for key, own in by_nodes.items() if key[0] in whole_nodes and own[0].verb == "INSERT"]
+    creations = [_creation(key[0], by_nodes.pop(key)) for key in new_nodes]
     patterns = Patterns(stated() if by_nodes else ())
     for group in _sharing_nodes(by_nodes):
         nodes = sorted({node for key in group for node in key})
         variables = {node: f"?node{number}" for number, node in enumerate(nodes, 1)}
-        found = {node: patterns.matching(node, variable) for node, variable in variables.items()}
+        found = {
+            node: patterns.matching(node, variables[node], whole_nodes if node in whole_nodes else ()) for node in nodes
+        }
         possible = [key for key in group if all(found[node] for node in key)]
         left_out += [change for key in group if key not in possible for change in by_nodes[key]]
         if made := [change for key in possible for change in by_nodes[key]]:
@@ -50,10 +62,18 @@ def patch(deletions: Collection[Quad], additions: Collection[Quad], stated: Call
     operations += _templates([change for change in ground if change.verb == "DELETE"], " DATA", {})
     # The same as INSERT DATA, which rdflib's Dataset cannot apply to its default graph.
     operations += [f"{block}\nWHERE {{}}" for block in _templates([c for c in ground if c.verb == "INSERT"], "", {})]
+    operations += creations
     comments = [f"# {MARK}: the accepted and rejected changes."]
     # A server may expand an escape before it looks for the comment's end.
     comments += [f"# Left out: {str(change).replace(chr(92), chr(92) + ' ')}" for change in left_out]
     return Patch("\n".join([*comments, " ;\n".join(operations)]) + "\n", left_out)
+
+
+def _creation(node: str, changes: Collection[Change]) -> str:
+    """Adds a blank node unless one like it is there, so that a patch may be applied twice."""
+    (template,) = _templates(changes, "", {node: f"_:b{node[len(BLANK) : -1]}"})
+    (present,) = _templates(changes, "", {node: "?node"})
+    return f"{template}\nWHERE {{ FILTER NOT EXISTS{present.removeprefix('INSERT')} }}"
 
 
 def _sharing_nodes(keys: Collection[tuple[str, ...]]) -> list[list[tuple[str, ...]]]:

@@ -1,7 +1,7 @@
 """SPARQL patterns that match exactly one blank node of the user's own graph."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -55,8 +55,11 @@ class Patterns:
             if not any(end.startswith(BLANK) for end in left):
                 self.reaching[step, ANY_BLANK].discard(node)
 
-    def matching(self, node: str, variable: str) -> list[str] | None:
-        """The lines of a pattern that binds the variable to this node alone, or None if there is no such pattern."""
+    def matching(self, node: str, variable: str, along: Collection[str] = ()) -> list[str] | None:
+        """The lines of a pattern that binds the variable to this node alone, or None if there is no such pattern.
+
+        It may also match those of the nodes `along` that are just like this one.
+        """
         paths = sorted(self._paths(node), key=lambda path: (not _is_place(path), len(path.steps), path))
         if not paths:
             return None
@@ -69,10 +72,10 @@ class Patterns:
         forbidden = []
         while rivals:  # each has all that this node has, so only what it has besides can tell them apart
             extra = next((path for path in self._paths(min(rivals)) if node not in self._starts(path)), None)
-            if extra is None:
+            if extra is None and min(rivals) not in along:
                 return None
-            forbidden.append(extra)
-            rivals -= self._starts(extra)
+            forbidden += [extra] if extra else []
+            rivals -= self._starts(extra) if extra else {min(rivals)}
         numbers = count(1)
         lines = [line for path in required for line in _written(path, variable, numbers)]
         lines += [f"FILTER NOT EXISTS {{ {' '.join(_written(path, variable, numbers))} }}" for path in forbidden]

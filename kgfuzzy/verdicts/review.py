@@ -34,7 +34,7 @@ class Review:
 
     def run(self) -> Counter[str]:
         """Returns how many triples got each verdict."""
-        rows = self._on_present_nodes(sheets.read(self.path, self.names))
+        rows = self._with_stated_predicates(self._on_present_nodes(sheets.read(self.path, self.names)))
         stating = self.record.statements({row.verdict.triple for row in rows})
         ends = {end for s, _, o in stating for end in (s, o)}
         nearby = [triple for triple in self.ledger if triple[0] in ends]  # no other can repeat or contradict a row
@@ -62,6 +62,15 @@ class Review:
             return rows
         verdicts = following.moved((row.verdict for row in rows), known, BlankNodes(self.record.triples()))
         return [replace(row, verdict=verdict) for row, verdict in zip(rows, verdicts)]
+
+    def _with_stated_predicates(self, rows: list[Row]) -> list[Row]:
+        """A verdict on rdf:type is one on P31, where the sources say it so."""
+        predicate_for = cache(self.record.predicate_for)
+        triples = ((s, predicate_for(p, o), o) for s, p, o in (self.record.viewed(row.verdict.triple) for row in rows))
+        return [
+            row if triple == row.verdict.triple else replace(row, verdict=replace(row.verdict, triple=triple))
+            for row, triple in zip(rows, triples)
+        ]
 
     def _enter(self, row: Row, spellings: set[Triple], same_value: list[Triple]) -> None:
         """`spellings` are the stated ones of the row's value, and `same_value` those that had a verdict before."""

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from kgfuzzy import terms
+from kgfuzzy.sources import wikidata
 from kgfuzzy.sources.parts import ACCEPTED
 from kgfuzzy.sources.record import Record
 from kgfuzzy.terms import Triple
@@ -15,7 +16,9 @@ Row = dict[str, Any]
 
 def may_differ(rows: Iterable[Row], aliases: Mapping[str, str]) -> bool:
     """Whether the sources could spell any of these rows otherwise."""
-    merged = set(aliases.values())
+    rows, merged = list(rows), set(aliases.values())
+    if any(row["predicate"] in wikidata.SPELLINGS and str(row["object"]).startswith(wikidata.ENTITY) for row in rows):
+        return True
     ends = (end for row in rows for end in (row["subject"], row["object"]))
     return any(
         not end or end in merged or terms.is_triple(end) or (terms.is_literal(end) and end[-1] == ">") for end in ends
@@ -33,8 +36,8 @@ def as_stated(
     listed = [(row, (row["subject"], row["predicate"], row["object"] or "")) for row in rows]
     stating = record.statements({triple for _, triple in listed}, aliases)
     accepted = [triple for triple, verdict in ledger.items() if verdict.word == ACCEPT and not verdict.orphaned]
-    added = {_merged(value, aliases): triple for triple, value in terms.by_value(accepted).items()}
-    spelling = cache(record.spelling)
+    added = {_merged(record.viewed(value), aliases): triple for triple, value in terms.by_value(accepted).items()}
+    spelling, predicate_for = cache(record.spelling), cache(record.predicate_for)
     found = []
     for row, triple in listed:
         s, p, o = triple
@@ -44,9 +47,9 @@ def as_stated(
         elif triple in added:
             (s, p, o), sources = added[triple], [ACCEPTED]
         else:
-            o = spelling(p, o) if terms.is_literal(o) and o[-1] == ">" else o
+            p, o = predicate_for(p, o), spelling(p, o) if terms.is_literal(o) and o[-1] == ">" else o
             sources = sorted({stated.source for stated in record.about([s])[s]})
-        found.append((row | {"subject": s, "object": o or None}, sources))
+        found.append((row | {"subject": s, "predicate": p, "object": o or None}, sources))
     return found
 
 
