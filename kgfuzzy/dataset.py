@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +57,7 @@ class Dataset:
             raise UsageError("--update-endpoint needs --endpoint as well.")
         require(timeout is None or 0 < timeout < 1e9, "timeout", timeout, "a number of seconds above 0")
         self.shelf = Shelf(self.folder)
-        self.store: Store = EmbeddedStore(self.folder)
+        self.store: Store = EmbeddedStore(self.folder, timeout)
         if endpoint:
             from kgfuzzy.store.endpoint import EndpointStore
 
@@ -75,12 +74,15 @@ class Dataset:
         example: bool = False,
         base: str | None = None,
         skip_bad_lines: bool | None = None,
+        columns: str | Sequence[str | int] | None = None,
+        encoding: str | None = None,
     ) -> Table:
         """Add files, folders, a given split, or graphs of an endpoint. All or nothing. Returns a row per source.
 
-        Each source keeps the `base` and `skip_bad_lines` that it was last loaded with, unless they are given.
+        Each source keeps the `base`, `skip_bad_lines`, `columns` and `encoding` of its last load, unless given.
         """
-        chosen = selection.selected(paths, {"train": train, "valid": valid, "test": test})
+        chosen = selection.selected(paths, {"train": train, "valid": valid, "test": test}, encoding)
+        options = {"base": base, "skip_bad_lines": skip_bad_lines, "columns": columns, "encoding": encoding}
         url = from_url or (self.endpoint if graphs else None)
         if graphs and not url:
             raise UsageError("--graph names a graph on a server. Add --from URL or --endpoint URL.")
@@ -88,7 +90,7 @@ class Dataset:
             raise UsageError("There is nothing to load. Give files, --from URL or --example.")
         with self._changing_sources() as sources:
             rows = [intake.from_example(sources)] if example else []
-            rows += intake.from_files(sources, chosen, self.root, {"base": base, "skip_bad_lines": skip_bad_lines})
+            rows += intake.from_files(sources, chosen, self.root, options)
             rows += [intake.from_endpoint(sources, url, graphs, self.timeout, own=not from_url)] if url else []
             if not example:
                 intake.leave_example(sources)
@@ -180,8 +182,7 @@ class Dataset:
         functions = {adhoc.PROBABILITY: self.model(model).adviser.sparql_function} if asks_model else {}
         with self.store.reading() as store:
             default = _iris(graphs) or [store.graph(part) for part in VISIBLE]
-            run = partial(store.answer, text, default, names.prefixes, functions)
-            return adhoc.result(adhoc.within(None if self.endpoint else self.timeout, run), names)
+            return adhoc.result(store.answer(text, default, names.prefixes, functions), names)
 
     def train(
         self, name: str | None = None, device: str | None = None, resume: bool = False, **options: Any
@@ -233,10 +234,10 @@ class Dataset:
             sampler.cluster(self.model().adviser.blend.embedding.entities)
         return sampler.examples(top, predicate)
 
-    def review(self, path: File) -> Table:
-        """Record the verdicts of a CSV file: accept, reject, or undo to take one back. All or nothing."""
+    def review(self, path: File, encoding: str | None = None) -> Table:
+        """Record the verdicts of a table: accept, reject, or undo to take one back. All or nothing."""
         with self._reviewing() as (store, manifest):
-            counts = Review(store, manifest, Path(path)).run()
+            counts = Review(store, manifest, Path(path)).run(encoding)
         return Table(({"verdict": verdict, "facts": count} for verdict, count in counts.items()), ("verdict", "facts"))
 
     def export(self, what: str, path: File = "-", format: str | None = None, model: str | None = None) -> None:

@@ -382,3 +382,23 @@ def test_a_server_without_copy_keeps_a_dataset(serve, tmp_path):
             graphs.add("train", some)
     with store.reading() as graphs:
         assert sorted(graphs.triples("train")) == facts
+
+
+def test_a_server_that_calls_doubles_decimals_keeps_a_dataset_and_its_copy_says_so(serve, tmp_path, capsys):
+    def behave(request):
+        if request.headers["Content-Type"] == "application/sparql-update":
+            return updating(r'<urn:p> (<<|"a"@ar)')(request)
+        if "<<" in request.query or "--rtl" in request.query:
+            return request.reply(b"Syntax error", 400)
+        return request.reply(json.dumps(request.results()).replace(f'"{XSD}double"', f'"{XSD}decimal"').encode())
+
+    store = EndpointStore("default", tmp_path / "default", serve(behave, "").url)
+    objects = (f'"1.5"^^<{XSD}double>', f'"2.5"^^<{XSD}decimal>', '"a"@ar--rtl', "<<( <a:s> <a:p> <a:o> )>>")
+    facts = {("<urn:s>", "<urn:p>", o) for o in objects}
+    with store.writing() as graphs:
+        graphs.add("train", facts)
+    with store.reading() as graphs:
+        assert set(graphs.triples("train")) == facts
+    copied = copy(serve(behave, f'<a:s> <a:p> 1.5e0, "INF"^^<{XSD}double> .').url, [])
+    assert {quad[2] for quad in copied} == {f'"1.5"^^<{XSD}decimal>', f'"INF"^^<{XSD}double>'}
+    assert "doubles as decimals" in capsys.readouterr().err

@@ -1,3 +1,4 @@
+import random
 import time
 
 import owlrl
@@ -5,7 +6,8 @@ import pytest
 import rdflib
 from graphs import HEADER, e, given, loaded, part
 
-from kgfuzzy import KgfuzzyError
+from kgfuzzy import KgfuzzyError, terms
+from kgfuzzy.preparing import transitive
 from kgfuzzy.preparing.closure import RULES
 from kgfuzzy.sources.parts import STATED
 from kgfuzzy.store import queries
@@ -84,7 +86,9 @@ def test_closure_equals_owlrl_and_fires_every_rule(tmp_path, monkeypatch):
     assert about_individuals(part(data, *STATED, "inferred")) == by_owlrl(
         rdflib.Graph().parse(data=HEADER + EVERY_RULE)
     )
-    assert len(fired) == len(RULES) == sum(name.startswith("rules/") for name in queries.names())
+    assert (
+        len(fired) == len(RULES) - 1 == sum(name.startswith("rules/") for name in queries.names())
+    )  # but "transitive"
     assert not any(BLANK in term for triple in part(data, "inferred") for term in triple)
     assert not part(data, "inferred") & part(data, *STATED)
 
@@ -120,3 +124,21 @@ def test_a_long_but_real_hierarchy_closes(tmp_path):
     data = loaded(tmp_path, ":p a owl:TransitiveProperty ." + "".join(f":n{i} :p :n{i + 1} ." for i in range(40)))
     data.prepare()
     assert len(part(data, "train", "valid", "test", "inferred")) == 41 * 40 // 2
+
+
+def test_a_long_transitive_list_is_closed(tmp_path):
+    steps = "".join(f":n{i} :before :n{i + 1} .\n" for i in range(520))
+    data = loaded(tmp_path, ":before a owl:TransitiveProperty ." + steps)
+    data.prepare()
+    assert [terms.integer(row["n"]) for row in data.query("SELECT (COUNT(*) AS ?n) { ?a :before ?b }")] == [
+        520 * 521 // 2
+    ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_transitive_pairs_are_those_of_repeated_joins(seed):
+    chance = random.Random(seed)
+    pairs = closed = {(str(chance.randrange(12)), str(chance.randrange(12))) for _ in range(14)}
+    for _ in range(4):
+        closed = closed | {(a, d) for a, b in closed for c, d in closed if b == c}
+    assert sorted(transitive.implied("p", list(pairs), 144)) == sorted((s, "p", o) for s, o in closed - pairs)

@@ -46,7 +46,9 @@ def assert_same(remote, embedded):
         assert sorted(map(str, remote.query(query))) == sorted(map(str, embedded.query(query))), query
 
 
-def test_every_rule_gives_the_same_closure_and_statistics(server, tmp_path):
+@pytest.mark.parametrize("name", ["oxigraph", "virtuoso", "fuseki"])
+def test_every_rule_gives_the_same_closure_and_statistics(request, name, tmp_path):
+    server = request.getfixturevalue(name)
     path = write(tmp_path / "graph.ttl", EVERY_RULE + MORE)
     embedded, remote = opened(tmp_path / "embedded", "rules"), opened(tmp_path / "remote", "rules", server)
     for data in (embedded, remote):

@@ -115,7 +115,7 @@ def test_exit_statuses(kgfuzzy, graph, command, status, message):
     ("row", "message"),
     [
         (":n1,:knows,:n5,maybe", "no verdict"),
-        ("Person 1,:knows,:n5,accept", "no RDF term"),
+        ("Persn 1,:knows,:n5,accept", "no entity"),
         ('"""a""",:knows,:n5,accept', "must be an IRI"),
         (":n1,:knows,:n4,reject", "another verdict"),
     ],

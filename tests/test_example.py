@@ -12,7 +12,7 @@ def test_the_example_holds_its_wrong_facts_and_lacks_its_missing_ones(tmp_path, 
     made = example.generate(seed)
     path = tmp_path / "zoo.ttl"
     path.write_text(made.turtle, encoding="utf-8")
-    triples = read(path, scope="zoo").triples
+    triples = read(path).triples
     assert 3000 <= len(triples) <= 5000
     assert len(made.wrong) == 8
     assert made.wrong <= triples

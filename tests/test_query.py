@@ -2,11 +2,16 @@
 
 import csv
 import json
+import os
+import select
+import signal
 import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 import rdflib
@@ -140,16 +145,45 @@ def test_a_time_out_ends_the_process(data):
     assert (done.returncode, done.stderr.count("\n")) == (1, 1) and "raise --timeout" in done.stderr
 
 
-def test_a_time_out_frees_the_store_and_stops_collecting_rows(tmp_path, capsys):
-    data, before = loaded(tmp_path, GRAPH), set(threading.enumerate())
+def children():
+    return Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+
+
+def test_a_time_out_frees_the_store_and_leaves_nothing_running(tmp_path, capsys):
+    data, before = loaded(tmp_path, GRAPH), (set(threading.enumerate()), children())
     with pytest.raises(KgfuzzyError, match="took over"):
-        kgfuzzy.open(data.root, timeout=0.2).query(f"SELECT * {{ {ENDLESS} }}")
+        kgfuzzy.open(data.root, timeout=0.2).query(f"SELECT (COUNT(*) AS ?n) {{ {ENDLESS} }}")
+    assert (set(threading.enumerate()), children()) == before
     data.prepare()
     assert "Waiting" not in capsys.readouterr().err
-    deadline = time.monotonic() + 20
-    while set(threading.enumerate()) - before:
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_stops_a_running_query(data, sent):
+    command = [
+        sys.executable,
+        "-m",
+        "kgfuzzy",
+        "query",
+        f"SELECT (COUNT(*) AS ?n) {{ {ENDLESS} }}",
+        "--store",
+        data.root,
+    ]
+    allow_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=allow_interrupts) as process:
+        while not (worker := Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().strip()):
+            assert process.poll() is None
+            time.sleep(0.05)
+        ended = os.pidfd_open(int(worker))
+        time.sleep(0.5)
+        process.send_signal(sent)
+        assert "Traceback" not in process.communicate(timeout=20)[1] and process.returncode in (130, -signal.SIGKILL)
+    assert select.select([ended], [], [], 20)[0]
+    os.close(ended)
+
+
+def test_a_long_chain_of_operators_is_answered(data):
+    assert data.query(f"ASK {{ FILTER({'!(true) || ' * 3000}true) }}")
 
 
 @pytest.mark.parametrize(

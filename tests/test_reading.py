@@ -7,7 +7,8 @@ import pytest
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.reading import expand, limits, read, received, streams, tables
+from kgfuzzy.reading import expand, limits, read, received, tables
+from kgfuzzy.reading.files import CHUNK
 
 OWL, BIRD, NAME = (f"<http://e.org/{name}>" for name in ("owl", "Bird", "name"))
 TRIPLES = {(OWL, terms.TYPE, BIRD), (OWL, NAME, '"Käuzchen"')}
@@ -88,10 +89,8 @@ REFUSED = {
     "empty.ttl": ("\n", "is empty"),
     "comments.ttl": ("# nothing\n", "no triples"),
     "page.ttl": ("<!DOCTYPE html>\n<html><body>Sign in</body></html>", "HTML page"),
-    "wide.csv": ("a,b,c".encode("utf-16"), "UTF-16"),
-    "latin1.ttl": (TURTLE.encode("latin-1"), "not UTF-8"),
-    "latin1.csv": ("ä,b,c".encode("latin-1"), "not UTF-8"),
-    "sheet.xlsx": (b"PK\x03\x04\x14\0", "spreadsheet"),
+    "sheet.xlsx": (b"PK\x03\x04\x14\0", "cut short"),
+    "picture.ttl": (b"\x89PNG\r\n\x1a\n\0\0", "binary file"),
     "pointer.nt": ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     "xml.owl": ('<?xml version="1.0"?>\n<Ontology xmlns="http://www.w3.org/2002/07/owl#"/>', "OWL/XML"),
     "functional.owl": ("Prefix(:=<http://e.org/>)\nOntology()", "functional"),
@@ -155,9 +154,9 @@ def test_only_real_brackets_count_wherever_the_chunks_end(load, monkeypatch, siz
 
 
 def test_bad_lines_are_refused_or_skipped_one_by_one(load):
-    good = "<a:s> <a:p> <a:o> .\n" * (streams.CHUNK // 10)
+    good = "<a:s> <a:p> <a:o> .\n" * (CHUNK // 10)
     text = good + '<a:s> <a:p> "open .\n<a:s> <a:p> <a:open .\n' + NT
-    with pytest.raises(KgfuzzyError, match=f"line {streams.CHUNK // 10 + 1}:.*--skip-bad-lines"):
+    with pytest.raises(KgfuzzyError, match=f"line {CHUNK // 10 + 1}:.*--skip-bad-lines"):
         load("a.nt", text)
     document = load("a.nt", text, skip_bad_lines=True)
     assert (document.triples, document.skipped_lines) == (TRIPLES | {("<a:s>", "<a:p>", "<a:o>")}, 2)
@@ -245,12 +244,7 @@ def test_table_layouts(load, text):
 
 def test_cells_come_with_their_line_numbers(write):
     path = write("a.csv", 'sep=;\na;"b;\nc"\n\n;\nd;"""e""@en"\n')
-    assert list(tables.cells(path)) == [(2, ["a", "b;\nc"]), (6, ["d", '"e"@en'])]
-
-
-@pytest.mark.parametrize("cell", ["007", "ex:owl", "<owl>", '"open', "owl: a bird"])
-def test_other_cells_are_names(cell):
-    assert tables.term(cell) == terms.named(cell)
+    assert list(tables.cells(path)) == [(2, ("a", "b;\nc")), (6, ("d", '"e"@en'))]
 
 
 def test_expand(write, tmp_path):

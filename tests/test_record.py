@@ -161,12 +161,8 @@ EXCEPTIONS = {
     "turtle-syntax-bad-struct-01.ttl",
     *(f"{suite}-syntax-bad-pname-03.{end}" for suite, end in (("turtle", "ttl"), ("trig", "trig"))),
     "rdfms-difference-between-ID-and-about/error1.rdf",
-    "rdf-element-not-mandatory/test001.rdf",
     "xml-canon/test001.rdf",
     "xml-canon/test002.rdf",
-    *(f"LITERAL{name}_ascii_boundaries.{end}" for name in ("1", "2", "_LONG1", "_LONG2") for end in ("ttl", "trig")),
-    *(f"LITERAL1_all_controls.{end}" for end in ("ttl", "trig")),
-    *(f"literal_ascii_boundaries.{end}" for end in ("nt", "nq")),
 }
 
 

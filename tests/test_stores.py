@@ -1,4 +1,4 @@
-"""One contract for the embedded store, an Oxigraph server and a Virtuoso."""
+"""One contract for the embedded store, an Oxigraph server, a Virtuoso and a Jena Fuseki."""
 
 import itertools
 import re
@@ -33,12 +33,12 @@ def opened(server, folder):
     return EndpointStore(name, folder / name, *server) if server else EmbeddedStore(folder / name)
 
 
-@pytest.fixture(params=["embedded", "oxigraph", "virtuoso"])
+@pytest.fixture(params=["embedded", "oxigraph", "virtuoso", "fuseki"])
 def store(request, tmp_path):
     return opened(request.param != "embedded" and request.getfixturevalue(request.param), tmp_path)
 
 
-@pytest.fixture(params=["oxigraph", "virtuoso"])
+@pytest.fixture(params=["oxigraph", "virtuoso", "fuseki"])
 def server(request):
     return request.getfixturevalue(request.param)
 
@@ -262,7 +262,11 @@ def test_any_parameter_stays_one_term(store):
         @given(TERMS.map(str))
         @example(terms.literal("\\u0022 } ; DROP ALL # \\\\u0022"))
         def check(term):
-            graphs.add("train", [(A, P, term)])
+            try:
+                graphs.add("train", [(A, P, term)])
+            except KgfuzzyError as error:  # Jena resolves every IRI
+                assert "shorten the dots" in str(error) and "/../" in term
+                return
             try:
                 assert list(graphs.select(LOOKUP.bind(graphs.graph, {"graph": "train", "value": term}))) == [(A, term)]
             finally:

@@ -94,7 +94,8 @@ def check(
 @command()
 def review(
     data: Dataset,
-    file: Annotated[Path, Argument(help="CSV with subject, predicate, object and verdict: accept, reject or undo.")],
+    file: Annotated[Path, Argument(help="A table of subject, predicate, object, verdict: accept, reject or undo.")],
+    encoding: Annotated[str | None, Option(metavar="NAME", help="If it is neither Unicode nor Windows-1252.")] = None,
     format: Format = "table",
 ) -> None:
     """Record verdicts: accept says that a fact is true, and reject that it is false.
@@ -103,4 +104,4 @@ def review(
     Examples:
       kgfuzzy review verdicts.csv
     """
-    output.show(data.review(file), format)
+    output.show(data.review(file, encoding), format)

@@ -17,7 +17,7 @@ from kgfuzzy.store import queries
 
 
 def sources(
-    files: Annotated[list[Path] | None, Argument(help="RDF, CSV or TSV files, or folders of them.")] = None,
+    files: Annotated[list[Path] | None, Argument(help="RDF files or tables, or folders or archives of them.")] = None,
     example: Annotated[bool, Option("--example", help="Load the bundled example, a made-up network of zoos.")] = False,
     train: Annotated[Path | None, Option(help="The training facts of a given split.")] = None,
     valid: Annotated[Path | None, Option(help="Its validation facts.")] = None,
@@ -26,6 +26,12 @@ def sources(
     graph: Graphs = None,
     base: Annotated[str | None, Option(metavar="IRI", help="The base for relative IRIs; '' resets.")] = None,
     skip_bad_lines: Annotated[bool | None, Option(help="Pass over broken lines, and count them.")] = None,
+    columns: Annotated[
+        str | None, Option(metavar="S,P,O", help="A table's columns, by name or by number from 1; '' resets.")
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of files that are neither Unicode nor Windows-1252; '' resets.")
+    ] = None,
 ) -> Callable[[Dataset], Table]:
     return lambda data: data.load(
         *files or (),
@@ -37,6 +43,8 @@ def sources(
         example=example,
         base=base,
         skip_bad_lines=skip_bad_lines,
+        columns=columns,
+        encoding=encoding,
     )
 
 

@@ -12,10 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.preparing import transitive
 from kgfuzzy.preparing.index import Index, is_named
 from kgfuzzy.preparing.schema import Schema
 from kgfuzzy.store.base import Graphs
-from kgfuzzy.terms import SAME_AS, iri
+from kgfuzzy.terms import SAME_AS, Triple, iri
 
 JOIN_LIMIT = 20_000_000  # rows of one chain's join, plus GROWTH_LIMIT for each fact that it starts from
 SIZE_LIMIT = 2_000_000  # inferred triples, plus GROWTH_LIMIT for each stated one
@@ -33,6 +34,7 @@ class Rule:
 
 RULES = (
     Rule("properties", "forward backward", "facts same", "facts"),
+    Rule("transitive", "transitive", "facts", "facts"),
     Rule("chains", "joined", "facts same", "facts", recursive=True),
     Rule("subclass", "implies listedIn", "", "types"),
     Rule("domain-range", "domain range", "facts", "types"),
@@ -61,7 +63,10 @@ def saturate(graphs: Graphs, schema: Schema, stated: Sequence[str], closure: str
                 continue
             if rule.name == "chains":
                 _check_chains(graphs, schema, scope)
-            added = graphs.derive(closure, graphs.bind(f"rules/{rule.name}", graphs=scope))
+            if rule.name == "transitive":
+                added = _add_transitive(graphs, scope, closure, room)
+            else:
+                added = graphs.derive(closure, graphs.bind(f"rules/{rule.name}", graphs=scope))
             if (room := room - added) < 0:
                 raise KgfuzzyError(
                     f"The closure passed its limit of {SIZE_LIMIT + GROWTH_LIMIT * size:,} triples in the rule "
@@ -70,6 +75,17 @@ def saturate(graphs: Graphs, schema: Schema, stated: Sequence[str], closure: str
             if added:
                 readers = {other for other in RULES if set(other.reads.split()) & set(rule.writes.split())}
                 stale |= readers if rule.recursive else readers - {rule}
+
+
+def _add_transitive(graphs: Graphs, scope: Sequence[str], closure: str, room: int) -> int:
+    pairs = defaultdict(list)
+    for s, p, o in graphs.rows("transitive-steps", graphs=scope):
+        pairs[p].append((s, o))
+    found: list[Triple] = []
+    for p, some in sorted(pairs.items()):
+        found += transitive.implied(p, some, room - len(found))
+    graphs.add(closure, found)
+    return len(found)
 
 
 def _check_chains(graphs: Graphs, schema: Schema, scope: Sequence[str]) -> None:

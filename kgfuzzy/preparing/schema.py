@@ -95,10 +95,13 @@ class Schema:
     def _properties(self) -> Iterator[Triple]:
         yield from ((p, "backward" if flipped else "forward", q) for p, q, flipped in self.twins)
         yield from ((q, "anonymous", iri("rdf:Property")) for _, q, _ in self.twins if q.startswith(BLANK))
-        chains = [
-            (p, f"{BLANK}{p[1:-1].encode().hex()}>", [p, p]) for p in self.stated.instances("owl:TransitiveProperty")
-        ]
-        chains += [chain for chain in self.stated.lists("owl:propertyChainAxiom") if chain[0] != SAME_AS]
+        chains = [chain for chain in self.stated.lists("owl:propertyChainAxiom") if chain[0] != SAME_AS]
+        transitive = {
+            *self.stated.instances("owl:TransitiveProperty"),
+            *(p for p, _, steps in chains if steps == [p, p]),
+        }
+        yield from ((p, "transitive", iri("owl:TransitiveProperty")) for p in transitive - {SAME_AS})
+        chains = [(p, head, steps) for p, head, steps in chains if steps != [p, p]]
         chains.append((SAME_AS, f"{BLANK}same>", [SAME_AS, SAME_AS]))
         for result, head, steps in chains:
             first = steps[0] if steps else result

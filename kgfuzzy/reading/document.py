@@ -1,7 +1,8 @@
 """Reads one file into the quads that it states."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -10,7 +11,9 @@ import pyoxigraph as ox
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.reading import blanks, limits, rdf, syntax, tables
+from kgfuzzy.reading import blanks, folders, limits, packages, rdf, syntax, tables
+from kgfuzzy.reading.files import File
+from kgfuzzy.reading.tables import layouts, values
 from kgfuzzy.terms import Quad, Triple
 
 BASE = "http://kgfuzzy.invalid/"
@@ -19,10 +22,12 @@ BASE = "http://kgfuzzy.invalid/"
 @dataclass
 class Document:
     quads: set[Quad]  # term for term as the source has them, but for an IRI in place of each blank node
-    prefixes: dict[str, str]
-    invalid: list[str]  # the quads set aside for an invalid IRI or language tag, written like N-Quads
-    skipped_lines: int
-    blank_nodes: set[str]  # the IRIs of those that no other source may share
+    prefixes: dict[str, str] = field(default_factory=dict)
+    invalid: list[str] = field(default_factory=list)  # the quads set aside for an invalid IRI or tag, like N-Quads
+    skipped_lines: int = 0
+    blank_nodes: set[str] = field(default_factory=set)  # the IRIs of those that no other source may share
+    notes: list[str] = field(default_factory=list)  # how it was read, and what was passed over
+    prefixed_names: set[str] = field(default_factory=set)  # such as a table's ex:otter, which is no IRI yet
 
     @property
     def triples(self) -> set[Triple]:
@@ -30,68 +35,96 @@ class Document:
         return set(terms.by_value(quad[:3] for quad in self.quads).values())
 
 
-def read(path: Path, *, shares_labels: bool = False, base: str | None = None, skip_bad_lines: bool = False) -> Document:
-    """Reads a file. All files read with `shares_labels` mean the same blank node by the same label."""
+def read(
+    path: Path,
+    *,
+    shares_labels: bool = False,
+    base: str | None = None,
+    skip_bad_lines: bool = False,
+    columns: str | Sequence[str | int] | None = None,
+    encoding: str | None = None,
+    unwanted: Callable[[File], object] = lambda member: False,
+) -> Document:
+    """Reads a file, or an archive but for its `unwanted` members.
+
+    All files read with `shares_labels` mean the same blank node by the same label.
+    """
     if base and not _is_valid(f"<{base}>"):
         raise UsageError(f"--base {base} is not an absolute IRI. Give one such as http://example.org/.")
-    quads, prefixes, skipped = _parsed(path, base or BASE, skip_bad_lines)
-    quads, invalid = _checked(quads, path)
-    if not quads:
-        raise KgfuzzyError(f"{path} holds no triples{_why_none(invalid, skipped)}")
-    stated, blank_nodes = _skolemised(quads, path if shares_labels else None)
-    prefixes = {name: iri for name, iri in prefixes.items() if _is_valid(f"<{iri}>")}
-    return Document(stated, prefixes, invalid, skipped, blank_nodes)
+    document, chosen, blank = Document(set()), layouts.parsed(columns), []
+    with packages.unpacked(path, encoding) as members:
+        files, document.notes = folders.graphs_in(path, members, unwanted)
+        for number, file in enumerate(files):
+            found = syntax.detect(file) or ("table" if chosen else None)
+            quads = _parsed(file, found, document, base or BASE, chosen, skip_bad_lines)
+            own = _add(document, quads, file, is_table=found == "table")
+            own = blanks.renamed(own, blanks.by_label(own, file)) if shares_labels else own
+            blank += blanks.tagged(own, number) if len(files) > 1 else own
+            document.notes += file.notes()
+    if not (document.quads or blank):
+        raise KgfuzzyError(f"{path} holds no triples{_why_none(document)}")
+    return _skolemised(document, blank)
 
 
 def received(quads: set[Quad], source: str) -> Document:
     """The same for the quads of a server, which may hold invalid IRIs too."""
-    valid, invalid = _checked(sorted(quads), Path(source))
-    if not valid:
+    blank = _add(document := Document(set()), sorted(quads), source)
+    if not (document.quads or blank):
         raise KgfuzzyError(f"{source} holds no triples. Check the address and --graph.")
-    stated, blank_nodes = _skolemised(valid, None)
-    return Document(stated, {}, invalid, 0, blank_nodes)
+    return _skolemised(document, blank)
 
 
-def _skolemised(quads: list[Quad], labelled_in: Path | None) -> tuple[set[Quad], set[str]]:
-    """The quads with IRIs for their blank nodes, and those of the IRIs that come from content and not from a label."""
+def _add(document: Document, quads: list[Quad], source: object, is_table: bool = False) -> list[Quad]:
+    """Takes in the quads without blank nodes, and returns the other valid ones."""
+    distinct = set(chain.from_iterable(quads)) - {""}
+    document.prefixed_names |= values.prefixed_names(distinct if is_table else ())
+    quads, invalid = _checked(quads, distinct, source)
     blank = list(dict.fromkeys(filter(blanks.has_blank, quads)))
-    stated = set(quads)
-    stated.difference_update(blank)
-    if labelled_in:
-        blank = blanks.renamed(blank, blanks.by_label(blank, labelled_in))
+    document.invalid += invalid
+    document.quads.update(quads)
+    document.quads.difference_update(blank)
+    return blank
+
+
+def _skolemised(document: Document, blank: list[Quad]) -> Document:
     names = blanks.by_content(blank)
-    stated.update(blanks.renamed(blank, names))
-    return stated, set(names.values())
+    document.quads.update(blanks.renamed(blank, names))
+    document.blank_nodes = set(names.values())
+    return document
 
 
-def _parsed(path: Path, base: str, skip_bad_lines: bool) -> tuple[list[Quad], dict[str, str], int]:
-    found = syntax.detect(path)
+def _parsed(
+    file: File, found: syntax.Syntax | None, document: Document, base: str, columns: Sequence[str], skip_bad_lines: bool
+) -> list[Quad]:
+    """The file's quads. All else that it tells goes into the document."""
     if found is None:
         raise KgfuzzyError(
-            f"{path} looks like neither RDF nor a table of triples. "
-            "Give Turtle, N-Triples, N3, N-Quads, TriG, RDF/XML, JSON-LD, CSV or TSV, under its usual extension."
+            f"{file} looks like neither RDF nor a table of triples. Give Turtle, N-Triples, N3, N-Quads, TriG, "
+            "RDF/XML, JSON-LD, CSV or TSV under its usual extension, or name a table's --columns."
         )
     if found == "table":
-        triples, skipped = tables.triples(path, skip_bad_lines)
-        quads = [(s, p, o, "") for s, p, o in triples]
+        table = tables.read(file, columns, skip_bad_lines)
+        quads, skipped = table.quads, table.skipped
+        document.notes += table.notes
     elif found in rdf.LINE_FORMATS:
-        quads, skipped = rdf.by_line(path, found, skip_bad_lines)
+        quads, skipped = rdf.by_line(file, found, skip_bad_lines)
     else:
-        return *rdf.whole(path, found, base), 0
-    return quads, {}, skipped
+        (quads, prefixes), skipped = rdf.whole(file, found, base), 0
+        document.prefixes |= {name: iri for name, iri in prefixes.items() if _is_valid(f"<{iri}>")}
+    document.skipped_lines += skipped
+    return quads
 
 
-def _checked(quads: list[Quad], path: Path) -> tuple[list[Quad], list[str]]:
+def _checked(quads: list[Quad], distinct: set[str], source: object) -> tuple[list[Quad], list[str]]:
     """The valid quads, and the text of the others."""
-    distinct = set(chain.from_iterable(quads)) - {""}
     if any(len(term.encode()) > limits.TERM_SIZE for term in distinct if len(term) > limits.TERM_SIZE // 4):
-        raise limits.too_long(path)
+        raise limits.too_long(source)
     if any(limits.has_deep_triple(term) for term in distinct if term.startswith("<<")):
-        raise limits.too_deep(path, "triple terms", limits.TRIPLE_DEPTH)
+        raise limits.too_deep(source, "triple terms", limits.TRIPLE_DEPTH)
     invalid = []
     if bad := {term for term in distinct if not _is_valid(term)}:
         if runaway := [term for term in bad if re.match(r"<[^<\n]*\n[^<]*<", term)]:
-            raise KgfuzzyError(f"{path}: the IRI {min(runaway).splitlines()[0][:200]!r} is not closed. Add its `>`.")
+            raise KgfuzzyError(f"{source}: the IRI {min(runaway).splitlines()[0][:200]!r} is not closed. Add its `>`.")
         invalid = sorted({terms.quad_lines([quad])[:-1] for quad in quads if not bad.isdisjoint(quad)})
         quads = list(filter(bad.isdisjoint, quads))
     return quads, invalid
@@ -115,9 +148,9 @@ def _check_suffix(suffix: str) -> None:
     terms.nodes([f'""{suffix}'])
 
 
-def _why_none(invalid: list[str], skipped: int) -> str:
-    if invalid:
-        return f" with valid IRIs; the first is {invalid[0][:200]!r}. Use absolute IRIs without spaces."
-    if skipped:
+def _why_none(document: Document) -> str:
+    if document.invalid:
+        return f" with valid IRIs; the first is {document.invalid[0][:200]!r}. Use absolute IRIs without spaces."
+    if document.skipped_lines:
         return ": every line is bad. Check that its extension names its syntax."
-    return ". Check the export that made it."
+    return " ".join([". Check the export that made it.", *document.notes])

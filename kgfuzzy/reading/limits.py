@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import IO
 
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.reading.streams import CHUNK
+from kgfuzzy.reading.files import CHUNK, File
 
 TERM_SIZE = 8 << 20  # half of what Oxigraph's parsers hold
 DEPTH = 1000  # Turtle brackets and XML elements
@@ -36,13 +35,13 @@ def too_deep(where: object, what: str, limit: int) -> KgfuzzyError:
     return KgfuzzyError(f"{where}: {what} are nested more than {limit} deep. Name the inner nodes to flatten them.")
 
 
-def check(stream: IO[str], path: Path, *, json: bool) -> None:
+def check(stream: IO[str], file: File, *, json: bool) -> None:
     """Reads Turtle or JSON to its end, and refuses it if it is over a limit."""
     step, limit = (_JSON, JSON_DEPTH) if json else (_TURTLE, DEPTH)
     line, brackets, triples, rest = 1, 0, 0, ""
 
     def where(end: int) -> str:
-        return f"{path}, line " + str(line + rest.count("\n", 0, end))
+        return f"{file}, line " + str(line + rest.count("\n", 0, end))
 
     for chunk in iter(partial(stream.read, CHUNK), ""):
         rest += chunk
@@ -60,18 +59,18 @@ def check(stream: IO[str], path: Path, *, json: bool) -> None:
             raise too_long(where(0))
 
 
-def blocks(stream: IO[str], path: Path) -> Iterator[tuple[int, str]]:
+def blocks(stream: IO[str], file: File) -> Iterator[tuple[int, str]]:
     """Blocks of whole lines that are within the limits, each with the number of its first line."""
     first = 1
     while block := stream.read(CHUNK):
         end = stream.readline(TERM_SIZE)
         if len(end) == TERM_SIZE:
-            raise too_long(f"{path}, line " + str(first + block.count("\n")))
+            raise too_long(f"{file}, line " + str(first + block.count("\n")))
         block += end
         if block.count("<<") > TRIPLE_DEPTH:
             for number, line in enumerate(block.split("\n"), first):
                 if has_deep_triple(line):
-                    raise too_deep(f"{path}, line {number}", "triple terms", TRIPLE_DEPTH)
+                    raise too_deep(f"{file}, line {number}", "triple terms", TRIPLE_DEPTH)
         yield first, block
         first += block.count("\n")
 

@@ -1,24 +1,24 @@
 """Rewrites XML as plain UTF-8 with its entities expanded.
 
-Oxigraph's parser takes a file that is cut short for a whole one, and knows neither other encodings nor every form of
-entity. Expat does, and it bounds the expansion of entities.
+Oxigraph's parser takes a file that is cut short for a whole one, and does not know every form of entity.
+Expat does, and it bounds the expansion of entities.
 """
 
 from io import StringIO
-from pathlib import Path
 from typing import NoReturn
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.reading import limits, streams
+from kgfuzzy.reading import limits
+from kgfuzzy.reading.files import CHUNK, File
 
 ENTITIES = 1000  # older versions of Expat recurse along a chain of entities
 
 
 class Rewritten:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, file: File) -> None:
+        self.file = file
         self.text = StringIO()
         self.prefixes: dict[str, str] = {}
         self.depth = self.text_size = self.entities = 0
@@ -27,17 +27,17 @@ class Rewritten:
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler, parser.EntityDeclHandler = self._text, self._entity
         parser.ExternalEntityRefHandler = parser.NotStandaloneHandler = self._external
-        with streams.binary(path) as stream:
-            self._feed(stream.read(streams.CHUNK).lstrip())
-            while chunk := stream.read(streams.CHUNK):
+        with file.text() as stream:
+            self._feed(stream.read(CHUNK).lstrip())
+            while chunk := stream.read(CHUNK):
                 self._feed(chunk)
-            self._feed(b"")
+            self._feed("")
 
     @property
     def where(self) -> str:
-        return f"{self.path}, line {self.parser.CurrentLineNumber}"
+        return f"{self.file}, line {self.parser.CurrentLineNumber}"
 
-    def _feed(self, chunk: bytes) -> None:
+    def _feed(self, chunk: str) -> None:
         try:
             self.parser.Parse(chunk, not chunk)
         except expat.ExpatError as error:
@@ -47,12 +47,8 @@ class Rewritten:
             elif "amplification" in cause:
                 message = "XML entities expand to over 100 times the size of the file. Write their text out."
             else:
-                message = (
-                    f"bad XML: {cause}. Correct that line, and check that the file is in the encoding it declares."
-                )
+                message = f"bad XML: {cause}. Correct that line."
             raise KgfuzzyError(f"{self.where}: {message}") from None
-        except (LookupError, ValueError) as error:
-            raise KgfuzzyError(f"{self.path}: {error}. Save it as UTF-8.") from None
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         self.depth += 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from kgfuzzy import example, reading
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.progress import bar, warn
-from kgfuzzy.sources import places
+from kgfuzzy.sources import outputs, places, prefixed
 from kgfuzzy.sources.changes import Sources
 from kgfuzzy.sources.selection import Selection, departed, pass_over_outputs
 from kgfuzzy.sources.sorting import sort
@@ -37,20 +38,24 @@ def from_files(sources: Sources, selection: Selection, store: Path, given: Optio
             last = manifest.sources[former] if former else Source()
             source = replace(last, role=role or last.role, options=last.options | given, is_file=True, stamp=stamp)
             source.shares_labels |= in_split
-            document = reading.read(path, shares_labels=source.shares_labels, **source.options)
+            read = partial(reading.read, path, unwanted=outputs.kind_of_file, **source.options)
+            document = read(shares_labels=source.shares_labels)
             if source.shares_labels and not source.role and _has_anonymous_schema(document):
                 source.shares_labels = False
-                document = reading.read(path, **source.options)
+                document = read()
+            for note in document.notes:
+                warn(note)
             for other in set(sources.having(source.role) if source.role else ()) - {former}:
                 sources.withdraw(other)
             if former not in (None, name):
                 warn(f"{name} takes the place of the source {former}.")
-            yield sources.state(name, document, source, renamed_from=None if former == name else former)
+            yield prefixed.state(sources, name, document, source, renamed_from=None if former == name else former)
             advance(detail=path.name)
     for name in leaving:
         if name in manifest.sources:
             warn(f"{name} is no longer among the folder's graph files, so what it stated has been removed.")
             sources.withdraw(name)
+    prefixed.expand_earlier_tables(sources)
 
 
 class _Earlier:
@@ -111,7 +116,7 @@ def from_example(sources: Sources) -> Row:
         raise KgfuzzyError("This dataset holds other data, which the example would mix with. Add --dataset example.")
     with TemporaryDirectory() as folder:
         (path := Path(folder) / "example.ttl").write_text(example.turtle(), encoding="utf-8")
-        return sources.state(EXAMPLE, reading.read(path), sources.manifest.sources.get(EXAMPLE, Source()))
+        return prefixed.state(sources, EXAMPLE, reading.read(path), sources.manifest.sources.get(EXAMPLE, Source()))
 
 
 def leave_example(sources: Sources) -> None:

@@ -1,13 +1,14 @@
 """Recognises kgfuzzy's own outputs, which must not become facts when they are saved beside the graph."""
 
-import json
+import os
 import re
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.reading import streams, syntax, tables
+from kgfuzzy.reading import packages, syntax, tables
+from kgfuzzy.reading.files import File, extension
 
 MARK = "Written by kgfuzzy"  # in a comment at the top of patches, and of exports in a syntax that has a header
 EXPORT = "an export"
@@ -31,6 +32,8 @@ HEADERS = {
         {"model", "epochs", "embedding_valid_mrr"},
     ],
 }
+NO_TABLES = (".owl", ".rdf", ".rdfs", ".xml", ".json", ".ru", *packages.ARCHIVES)
+LISTED = rb"^[01]\.\d{3}  \S.*  \S.*  \S.*\n {7}\S"  # a row as the terminal shows it, and its first reason
 TITLE_ROWS = 10  # that a spreadsheet may have above the header
 
 
@@ -40,17 +43,35 @@ def is_dataset_folder(folder: Path) -> bool:
 
 def kind_of(path: Path) -> str | None:
     """Which output the file is, if any. A file that cannot be read is left for the reader to explain."""
-    with suppress(KgfuzzyError, ValueError):
-        with streams.binary(path) as stream:
-            start = stream.read(4096)
-        if re.match(rf"(?:<\?xml[^>]*>\s*)?(?:#|<!--) {MARK}".encode(), start):
-            return "a patch" if syntax.extension(path) == ".ru" else EXPORT
-        if syntax.extension(path) == ".json":
-            keys = {json.loads(key) for key in re.findall(rb'("\w+"):', start)}
-            return _by_header(keys) if "@context" not in keys and start.startswith(b"[") else None
-        if syntax.detect(path) == "table":
-            rows = ({cell.lower() for cell in cells} for _, cells in islice(tables.cells(path), TITLE_ROWS))
-            return next(filter(None, map(_by_header, rows)), None)
+    with suppress(OSError):
+        if os.path.samestat(path.stat(), os.fstat(1)):
+            return "the output"
+    with suppress(KgfuzzyError):
+        may_be_table = syntax.EXTENSIONS.get(extension(path), "table") == "table" and extension(path) not in NO_TABLES
+        if (kind := _by_start(packages.start(path), path)) or not may_be_table:
+            return kind
+        with packages.unpacked(path) as files:
+            return kind_of_file(files[0]) if len(files) == 1 else None
+    return None
+
+
+def kind_of_file(file: File) -> str | None:
+    """The same for an unpacked file. An exported graph in an archive was put there to be read."""
+    with suppress(KgfuzzyError):
+        for grid in tables.grids(file) if syntax.detect(file) == "table" else ():
+            for _, cells in islice(grid.rows, TITLE_ROWS):
+                if kind := _by_header({cell.lower() for cell in cells}):
+                    return kind
+    return None
+
+
+def _by_start(start: bytes, path: Path) -> str | None:
+    if re.match(rf"(?:<\?xml[^>]*>\s*)?(?:#|<!--) {MARK}".encode(), start):
+        return "a patch" if extension(path) == ".ru" else EXPORT
+    if extension(path) == ".txt" and re.search(LISTED, start[:4096], re.MULTILINE):
+        return "a list"
+    if extension(path) == ".json" and start.startswith(b"["):
+        return _by_header({key.decode() for key in re.findall(rb'"(\w+)":', start[:4096])})
     return None
 
 

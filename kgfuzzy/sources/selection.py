@@ -18,14 +18,16 @@ class Selection:
     folders: list[Path]
 
 
-def selected(paths: Sequence[str | Path], split: Mapping[str, str | Path | None]) -> Selection:
+def selected(
+    paths: Sequence[str | Path], split: Mapping[str, str | Path | None], encoding: str | None = None
+) -> Selection:
     """Each file once."""
     given = {role: path for role, path in split.items() if path}
     roles = {Path(path).expanduser().resolve(): role for role, path in given.items()}
     if len(roles) < len(given):
         raise UsageError("--train, --valid and --test need different files.")
     everything = [*paths, *given.values()]
-    found = {path.resolve(): path for path in reading.expand(everything)}
+    found = {path.resolve(): path for path in reading.expand(everything, encoding)}
     if not roles.keys() <= found.keys():
         raise UsageError("--train, --valid and --test each take one file, not a folder.")
     named = {Path(path).expanduser().resolve() for path in everything}

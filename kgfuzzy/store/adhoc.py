@@ -2,9 +2,7 @@
 
 import os
 import re
-import threading
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from collections.abc import Mapping
 from itertools import accumulate
 from pathlib import Path
 
@@ -89,25 +87,3 @@ def _refuse_service(text: str, prefixes: Mapping[str, str]) -> None:
         raise UsageError(remedy) from None
     except isolated.Failed:
         pass  # it parsed, and lacks only data or functions
-
-
-def within(seconds: float | None, run: Callable[[], Answer]) -> Answer:
-    """Oxigraph cannot stop a query, so one with a time-out runs on a thread that is left behind if it overruns.
-
-    The caller keeps the lock, not the thread. That is safe, since a writer never changes the files of an open database.
-    """
-    if seconds is None:
-        return run()
-    future: Future[Answer] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(run())
-        except Exception as error:
-            future.set_exception(error.with_traceback(None))
-
-    threading.Thread(target=work, daemon=True).start()
-    try:
-        return future.result(seconds)
-    except TimeoutError:
-        raise KgfuzzyError(f"The query took over {seconds:g} s. Narrow it, add a LIMIT, or raise --timeout.") from None

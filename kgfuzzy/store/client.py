@@ -12,6 +12,7 @@ from kgfuzzy.store.outline import Outline, outline
 from kgfuzzy.store.results import Table
 from kgfuzzy.store.transport import Progress, Rejected, Transport, shown
 
+DOUBLE = terms.literal(0.123456789012)
 FLOATING = tuple(f"^^{terms.iri(name)}" for name in ("xsd:double", "xsd:float"))
 
 
@@ -23,6 +24,7 @@ class Client:
     ) -> None:
         self.transport = Transport(url, update_url, timeout, variables)
         self.name = shown(url)
+        self._echoes: dict[str, str | None] = {}
 
     def update(self, text: str) -> bool:
         """Run an update that is safe to repeat. False if the answer was markup, which may report success or not."""
@@ -56,15 +58,21 @@ class Client:
 
     def keeps(self, term: str) -> bool:
         """Whether the server takes the term and hands it back unchanged."""
-        try:
-            return self.echo(term) == term
-        except Rejected:
-            return False
+        return self._echo(term) == term
 
-    def echo(self, term: str) -> str | None:
-        """The term as the server hands it back."""
-        rows = results.respelled(self._fetch(f"SELECT ({term} AS ?term) WHERE {{}}").rows)
-        return rows[0][0] if rows and rows[0] else None
+    @property
+    def calls_doubles_decimals(self) -> bool:
+        """As QLever does."""
+        return (self._echo(DOUBLE) or "").endswith(results.DECIMAL)
+
+    def _echo(self, term: str) -> str | None:
+        if term not in self._echoes:
+            try:
+                rows = results.respelled(self._fetch(f"SELECT ({term} AS ?term) WHERE {{}}").rows)
+            except Rejected:
+                rows = []
+            self._echoes[term] = rows[0][0] if rows and rows[0] else None
+        return self._echoes[term]
 
     def _fetch(self, query: str, advance: Progress | None = None) -> Table:
         try:
@@ -124,7 +132,7 @@ class Client:
 
     @cached_property
     def _rounds_doubles(self) -> bool:
-        if rounds := not self.keeps(terms.literal(0.123456789012)):
+        if rounds := not self.keeps(DOUBLE) and not self.calls_doubles_decimals:
             warn(f"{self.name} rounds floating-point numbers. They are read as text, where the last digit may differ.")
         return rounds
 

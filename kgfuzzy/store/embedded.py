@@ -6,15 +6,14 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyoxigraph as ox
 
 from kgfuzzy import terms
-from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.store import files, locks
+from kgfuzzy.store import files, isolated, locks
 from kgfuzzy.store.base import Answer, Functions, Graphs, Row, Store
 from kgfuzzy.store.queries import names_dataset
 from kgfuzzy.terms import Triple
@@ -26,30 +25,19 @@ LARGE = 5_000_000  # triples written in a step, from which merging their files p
 
 
 class EmbeddedGraphs(Graphs):
-    def __init__(self, dataset: str, database: ox.Store, folder: Path) -> None:
+    def __init__(self, dataset: str, database: ox.Store, folder: Path, timeout: float | None) -> None:
         super().__init__(dataset)
-        self.verdicts_file = folder / VERDICTS
-        self.database, self.is_open, self.written = database, True, 0
+        self.folder, self.verdicts_file, self.timeout = folder, folder / VERDICTS, timeout
+        self.database, self.written = database, 0
 
     def select(self, query: str) -> Iterator[Row]:
         return _rows(self.database.query(query))
 
     def answer(self, query: str, default: Sequence[str], prefixes: Mapping[str, str], functions: Functions) -> Answer:
-        try:
-            result = self.database.query(
-                query,
-                prefixes=dict(prefixes),
-                default_graph=None if names_dataset(query) else terms.nodes(default),
-                custom_functions={ox.NamedNode(name[1:-1]): function for name, function in functions.items()},
-            )
-            if isinstance(result, ox.QueryBoolean):
-                return Answer(truth=bool(result))
-            wanted: Any = takewhile(lambda _: self.is_open, result)  # a query that timed out stops at its next row
-            if isinstance(result, ox.QueryTriples):
-                return Answer(triples=list(dict.fromkeys((str(s), str(p), terms.text(o)) for s, p, o in wanted)))
-            return Answer(columns=[variable.value for variable in result.variables], rows=list(_rows(wanted)))
-        except (SyntaxError, RuntimeError, ValueError, OSError) as error:
-            raise KgfuzzyError(f"The query cannot be run: {error}") from None
+        graphs = None if names_dataset(query) else default
+        return isolated.answer(
+            self.folder if self.folder.exists() else None, query, graphs, prefixes, functions, self.timeout
+        )
 
     def add(self, part: str, triples: Iterable[Triple]) -> None:
         remaining = iter(triples)
@@ -95,7 +83,8 @@ def _rows(solutions: Any) -> Iterator[Row]:
 
 
 class EmbeddedStore(Store):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, timeout: float | None = None) -> None:
+        self.timeout = timeout  # for a user's query
         self.folder, self.path, self.lock = folder, folder / "db", folder / "lock"
 
     @contextmanager
@@ -129,12 +118,11 @@ class EmbeddedStore(Store):
 
     @contextmanager
     def _open(self, database: ox.Store, folder: Path) -> Iterator[EmbeddedGraphs]:
-        graphs = EmbeddedGraphs(self.folder.name, database, folder)
+        graphs = EmbeddedGraphs(self.folder.name, database, folder, self.timeout)
         del database
         try:
             yield graphs
         finally:
-            graphs.is_open = False
             del graphs.database  # Oxigraph closes a database when the last reference to it goes
             if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
                 trim(0)  # glibc would keep the gigabytes that a large join has freed, and training would add to them

@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 from kgfuzzy import progress, terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
 from kgfuzzy.store import answers, locks, verbatim
 from kgfuzzy.store.base import Answer, Functions, Graphs, Row, Store
-from kgfuzzy.store.client import Client
+from kgfuzzy.store.client import FLOATING, Client
 from kgfuzzy.store.journal import Journal
 from kgfuzzy.store.outline import outline
 from kgfuzzy.store.queries import TOKEN, keywords, one_term, shipped
-from kgfuzzy.store.results import Table, respelled
+from kgfuzzy.store.results import DECIMAL, Table, respelled
 from kgfuzzy.store.transport import Rejected
 from kgfuzzy.terms import Quad, Triple
 
 BATCH, BATCH_TEXT = 1_000, 500_000  # triples and characters in one update; Virtuoso's parser gives up near 5,000
+DOTTED = re.compile(r'(".*"\^\^)?<[^?#]*/\.\.?([/?#].*)?>')
 TYPED = re.compile(
     rf"""(?P<typed>"(?:[^"\\\n]|\\.)*"\^\^<[^<>\s]*>) | (?i:DATATYPE)\s*\(\s*(?P<variable>[?$]\w+)\s*\)
     | {TOKEN.pattern}""",
@@ -113,6 +113,12 @@ class EndpointGraphs(Graphs):
     def _send(self, verb: str, part: str, triples: Iterable[Triple]) -> list[Row]:
         if not (sent := list(triples)):
             return []
+        dotted = (term for triple in sent for term in triple if "/." in term and DOTTED.fullmatch(term))
+        if (iri := next(dotted, None)) and not self.client.keeps("<http://example.org/a/../b>"):
+            raise KgfuzzyError(
+                f"{self.client.name} would shorten the dots in the path of {iri}. Nothing was changed. "
+                "Correct such IRIs, or use the embedded store."
+            )
         graph = self._writable(part)
         stored = {term: self._stored(term) for term in {triple[2] for triple in sent}}
         for batch in _batches(f"{s} {p} {stored[o]} .\n" for s, p, o in sent):
@@ -132,25 +138,26 @@ class EndpointGraphs(Graphs):
 
     def _stored(self, term: str) -> str:
         """The term as it is written to this server."""
-        if (wrapped := verbatim.wrapped(term)) != term and self._alters_values:
-            term = wrapped
+        probe = verbatim.rdf_12_probe(term)
+        if (
+            (probe and not self.client.keeps(probe))
+            or (verbatim.may_be_altered(term) and not self.client.keeps(verbatim.PROBE))
+            or (term.endswith(FLOATING) and self.client.calls_doubles_decimals)
+        ):
+            term = verbatim.wrapped(term)
         return one_term(term) if "\\" in term else term
 
     def _as_stored(self, query: str) -> str:
         """The query, made to see wrapped literals as the ones that they stand for."""
 
         def stored(match: re.Match[str]) -> str:
-            if match["variable"] and self._alters_values:
+            if match["variable"] and (not self.client.keeps(verbatim.PROBE) or self.client.calls_doubles_decimals):
                 return verbatim.datatype_of(match["variable"])
             with suppress(UsageError):
                 return self._stored(match[0]) if match["typed"] else match[0]
             return match[0]
 
         return TYPED.sub(stored, query)
-
-    @cached_property
-    def _alters_values(self) -> bool:
-        return self.client.echo(verbatim.PROBE) != verbatim.PROBE
 
 
 def _batches(lines: Iterable[str]) -> Iterator[str]:
@@ -209,6 +216,7 @@ class EndpointStore(Store):
 def copy(url: str, graphs: Sequence[str], timeout: float | None = None, *, own: bool = False) -> set[Quad]:
     """Every quad of these graphs, or of the default graph. `own` says that the server is the one of `--endpoint`."""
     client = Client(url, timeout=timeout, variables="KGFUZZY" if own else "KGFUZZY_FROM")
+    client.leave_out_inferred()
     names = list(dict.fromkeys(f"<{graph}>" for graph in graphs))
     if names:
         query = shipped("endpoint/named_graphs").bind(str, {"graphs": names})
@@ -221,4 +229,6 @@ def copy(url: str, graphs: Sequence[str], timeout: float | None = None, *, own: 
         raise KgfuzzyError(f"{client.name} has no triples in the graph {min(empty)}. Check the IRI given as --graph.")
     if not rows:
         raise KgfuzzyError(f"{client.name} has no triples in its default graph. Name a graph with --graph.")
+    if any(row[2].endswith(DECIMAL) for row in rows) and client.calls_doubles_decimals:
+        progress.warn(f"{client.name} hands out doubles as decimals. To keep their datatype, load a dump.")
     return {(s, p, verbatim.unwrapped(o) or o, (graph and graph[0]) or "") for s, p, o, *graph in rows}

@@ -38,12 +38,13 @@ def answer(
     start = time.monotonic()
     with Popen([sys.executable, "-P", WORKER], stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as child:
         timer = threading.Timer(timeout or threading.TIMEOUT_MAX / 2, child.kill)
+        timer.start()
         try:
-            timer.start()
             if found := _conversation(child, job | {"functions": list(functions)}, functions):
                 return found
         finally:
             timer.cancel()
+            timer.join()
             child.kill()
             with suppress(BrokenPipeError):
                 child.stdin.close()  # type: ignore[union-attr]

@@ -27,6 +27,8 @@ class Source:
     options: dict[str, Any] = field(default_factory=dict)  # with which it is read
     shares_labels: bool = False  # of blank nodes, with the other files of a given split
     salt: int = 0  # keeps its blank nodes apart from equal ones of other sources
+    prefixes: dict[str, str] = field(default_factory=dict)  # that it declares
+    open_prefixes: list[str] = field(default_factory=list)  # that its tables use and no source declares
     is_file: bool = False
     stamp: Stamp | None = None
 

@@ -27,15 +27,24 @@ SAFE = {
 INTERPRETED = (*terms.BUILT_IN, "<http://www.opengis.net/", "<http://www.openlinksw.com/", PREFIX)
 
 
-def wrapped(term: str) -> str:
-    if terms.is_triple(term) or (terms.is_literal(term) and term.endswith(("--ltr", "--rtl"))):
-        return terms.literal(term) + WHOLE
+def rdf_12_probe(term: str) -> str | None:
+    """For a term that is a syntax error in SPARQL 1.1, a short one of its kind."""
+    if terms.is_triple(term):
+        return "<<( <urn:s> <urn:p> <urn:o> )>>"
+    return '"a"@ar--rtl' if terms.is_literal(term) and term.endswith(("--ltr", "--rtl")) else None
+
+
+def may_be_altered(term: str) -> bool:
+    """Whether a server that alters `PROBE` cannot be trusted with this term."""
     if not is_typed(term):
-        return term
+        return bool(rdf_12_probe(term))
     body, _, datatype = term.rpartition("^^")
-    if not datatype.startswith(INTERPRETED) or (datatype in SAFE and SAFE[datatype].fullmatch(body[1:-1])):
-        return term
-    return f"{body}^^{PREFIX}{datatype[1:]}"
+    return datatype.startswith(INTERPRETED) and not (datatype in SAFE and SAFE[datatype].fullmatch(body[1:-1]))
+
+
+def wrapped(term: str) -> str:
+    body, _, datatype = term.rpartition("^^")
+    return terms.literal(term) + WHOLE if rdf_12_probe(term) else f"{body}^^{PREFIX}{datatype[1:]}"
 
 
 def unwrapped(term: str | None) -> str | None:

@@ -20,6 +20,7 @@ from kgfuzzy.verdicts.anchors import BlankNodes
 from kgfuzzy.verdicts.implications import implying
 from kgfuzzy.verdicts.ledger import ACCEPT, REJECT, UNDO, Verdict
 from kgfuzzy.verdicts.sheets import Row, at_line
+from kgfuzzy.verdicts.spellings import Spellings
 
 SHOWN = 5  # stated triples that a notice names
 
@@ -32,9 +33,10 @@ class Review:
         self.is_known = cache(self.record.mentions)
         self.lines: dict[Triple, int] = {}  # of the verdicts that this sheet gives
 
-    def run(self) -> Counter[str]:
+    def run(self, encoding: str | None = None) -> Counter[str]:
         """Returns how many triples got each verdict."""
-        rows = self._with_stated_predicates(self._on_present_nodes(sheets.read(self.path, self.names)))
+        rows = sheets.read(self.path, Spellings(self.names, self.record), encoding)
+        rows = self._with_stated_predicates(self._on_present_nodes(rows))
         stating = self.record.statements({row.verdict.triple for row in rows})
         ends = {end for s, _, o in stating for end in (s, o)}
         nearby = [triple for triple in self.ledger if triple[0] in ends]  # no other can repeat or contradict a row

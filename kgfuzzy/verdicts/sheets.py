@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,10 +11,10 @@ from pathlib import Path
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.names import Names
 from kgfuzzy.reading import tables
 from kgfuzzy.verdicts.anchors import Anchor
 from kgfuzzy.verdicts.ledger import ACCEPT, NO_VALUE, REJECT, UNDO, Verdict
+from kgfuzzy.verdicts.spellings import Spellings
 
 COLUMNS = ("subject", "predicate", "object", "verdict")
 EXPORTED = (*COLUMNS, "status", "was_stated", "blank_nodes")
@@ -37,19 +38,24 @@ def at_line(path: Path, line: int) -> Iterator[None]:
         raise KgfuzzyError(f"{path}, line {line}: {error} Nothing was recorded.") from None
 
 
-def read(path: Path, names: Names) -> list[Row]:
-    """The filled-in rows of a CSV file. Rows above the header and columns with other names are passed over."""
-    rows = iter(tables.cells(path))
-    headers = ([cell.strip().lower() for cell in cells] for _, cells in rows)
-    header = next((cells for cells in headers if set(COLUMNS) <= set(cells)), None)
-    if header is None:
-        raise KgfuzzyError(f"{path} has no header row with the columns {', '.join(COLUMNS)}. Add one.")
-    found = []
-    for line, cells in rows:
-        row = dict.fromkeys(EXPORTED, "") | dict(zip(header, map(str.strip, cells)))
-        if row["verdict"]:
+def read(path: Path, spellings: Spellings, encoding: str | None) -> list[Row]:
+    """The filled-in rows of a table. Rows above the header, other columns and sheets without one are passed over."""
+    found, has_header = [], False
+    for grid in tables.grids_at(path, encoding):
+        headers = ([re.sub(r"^#\s*", "", cell.lower()) for cell in cells] for _, cells in grid.rows)
+        header = next((cells for cells in headers if set(COLUMNS) <= set(cells)), [])
+        has_header |= bool(header)
+        if twice := [column for column in COLUMNS if header.count(column) > 1]:
+            raise KgfuzzyError(f"{grid.name} has two columns named {twice[0]}. Rename one of them.")
+        for line, cells in grid.rows:
+            row = dict.fromkeys(EXPORTED, "") | dict(zip(header, cells))
             with at_line(path, line):
-                found.append(_row(line, row, names))
+                if any(cells[len(header) :]):
+                    raise KgfuzzyError("the row has more cells than the header. Quote the cell that holds a delimiter.")
+                if row["verdict"].lower() not in ("", "verdict"):
+                    found.append(_row(line, row, spellings))
+    if not has_header:
+        raise KgfuzzyError(f"{path} has no header row with the columns {', '.join(COLUMNS)}. Add one.")
     return found
 
 
@@ -65,11 +71,11 @@ def written(verdicts: Iterable[tuple[Verdict, str]], anchors: Mapping[str, Ancho
     return text.getvalue().encode()
 
 
-def _row(line: int, row: Mapping[str, str], names: Names) -> Row:
+def _row(line: int, row: Mapping[str, str], spellings: Spellings) -> Row:
     if (word := row["verdict"].lower()) not in WORDS:
         raise KgfuzzyError(f"'{word}' is no verdict. Write accept, reject or undo, or leave the cell empty.")
-    s, p = _term(row["subject"], names), _term(row["predicate"], names)
-    o = _term(row["object"], names) if row["object"] else NO_VALUE
+    s, p = spellings.subject(row["subject"]), spellings.predicate(row["predicate"])
+    o = spellings.object(row["object"], p) if row["object"] else NO_VALUE
     if any(terms.is_literal(term) or terms.is_triple(term) for term in (s, p)):
         raise KgfuzzyError("a subject or predicate must be an IRI. Check the order of the columns.")
     try:
@@ -78,12 +84,3 @@ def _row(line: int, row: Mapping[str, str], names: Names) -> Row:
         raise KgfuzzyError("the cell under blank_nodes is damaged. Restore it from the exported file.") from None
     was_stated = TRUTH.get(row["was_stated"].lower())
     return Row(line, Verdict((s, p, o), WORDS[word], bool(was_stated)), was_stated is not None, anchors)
-
-
-def _term(cell: str, names: Names) -> str:
-    spelled = cell.startswith(("<", '"', "http://", "https://", "urn:")) or cell.partition(":")[0] in names.prefixes
-    if not spelled or (term := names.spelled(cell)) is None:
-        raise KgfuzzyError(
-            f"'{cell}' is no RDF term. Write an <IRI>, a prefixed name or a \"literal\", as suggest's CSV does."
-        )
-    return term
