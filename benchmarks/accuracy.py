@@ -1,6 +1,6 @@
 """Measures the figures of docs/accuracy.md.
 
-KGFUZZY_SHARED=DIR python benchmarks/accuracy.py [ranking] [renaming] [evidence] [recovery] [errors]
+KGFUZZY_SHARED=DIR python benchmarks/accuracy.py [ranking] [renaming] [evidence] [recovery] [errors] [strangers]
 """
 
 import argparse
@@ -15,11 +15,13 @@ import numpy as np
 
 import kgfuzzy
 from kgfuzzy import reading, terms
-from kgfuzzy.evidence import fitting
-from kgfuzzy.evidence.blend import EMBEDDING, EVIDENCE, priors
-from kgfuzzy.learning.ranking import ranks
+from kgfuzzy.embedding.ranking import ranks
+from kgfuzzy.graph.directions import questions
+from kgfuzzy.graph.index import FactIndex
+from kgfuzzy.judge.blend import EMBEDDING, Blend, prior_weights
+from kgfuzzy.judge.evidence import EVIDENCE
+from kgfuzzy.judge.weighing import weigh
 from kgfuzzy.sources.sorting import sort
-from kgfuzzy.statistics.graph import Known, questions
 
 DATA = Path(os.environ["KGFUZZY_SHARED"]) / "data"
 RAW = {"aifb": DATA / "raw" / "aifb.n3.gz", "mutag": DATA / "raw" / "mutag.nt.gz"}
@@ -54,14 +56,14 @@ def written(work, triples):
     return path
 
 
-def bare(trained):
-    return replace(trained, weights=priors(2 * len(trained.graph.predicates), []))
+def bare(blend):
+    return Blend(blend.evidence, blend.embedding, prior_weights(len(blend.view.directions), []))
 
 
-def mrr(trained, facts):
-    graph = trained.graph
-    known = Known(np.concatenate([graph.train, graph.valid, graph.test]), graph.entities)
-    return float(np.mean(1 / ranks(trained.blend().scores, questions(facts), known)))
+def mrr(blend, facts):
+    graph = blend.view.graph
+    known = FactIndex(np.concatenate([graph.train, graph.valid, graph.test]), graph.entities)
+    return float(np.mean(1 / ranks(blend.scores, questions(facts), known)))
 
 
 def ranking(work, options):
@@ -73,7 +75,7 @@ def ranking(work, options):
             metrics = model.evaluate()
             found.append(
                 [
-                    mrr(bare(model.trained), model.trained.graph.test),
+                    mrr(bare(model.trained.blend()), model.trained.graph.test),
                     *(metrics[a][b] for a, b in (("micro", "mrr"), ("seen", "mrr"), ("micro", "hits@10"))),
                 ]
             )
@@ -101,22 +103,23 @@ def evidence(work, options):
     """Weights are fitted on one half of the validation facts, and measured on the other half's seen entities."""
     losses = defaultdict(list)
     for name in options.graphs:
-        trained = loaded(work, files(name)).train(refit=False).trained
-        graph = trained.graph
-        valid = np.random.default_rng(0).permutation(graph.valid)[:4000]
-        fitted, measured = valid[::2], valid[1::2][np.isin(valid[1::2, ::2], graph.train[:, ::2]).all(1)]
-        for left_out in (None, EMBEDDING, *EVIDENCE):
-            trial = replace(
-                trained, weights=priors(2 * len(graph.predicates), [kind for kind in EVIDENCE if kind != left_out])
-            )
-            if left_out == EMBEDDING:
-                trial.evaluated = replace(trial.evaluated, entities=0 * trial.evaluated.entities)
-            trial.weights = fitting.fit(trial.blend(), fitted, 0)
-            losses[left_out].append(mrr(trial, measured))
+        for left_out, value in ablations(loaded(work, files(name)).train(refit=False).trained.blend()):
+            losses[left_out].append(value)
     header("Validation MRR", *options.graphs)
-    row("everything", *losses[None])
-    for kind in (EMBEDDING, *EVIDENCE):
-        row(f"without {kind}", *(f"{less - whole:+.3f}" for less, whole in zip(losses[kind], losses[None])))
+    row("everything", *(whole := losses.pop(None)))
+    for left_out, values in losses.items():
+        row(f"without {left_out}", *(f"{less - full:+.3f}" for less, full in zip(values, whole)))
+
+
+def ablations(blend):
+    graph = blend.view.graph
+    valid = np.random.default_rng(0).permutation(graph.valid)[:4000]
+    fitted, measured = valid[::2], valid[1::2][np.isin(valid[1::2, ::2], graph.train[:, ::2]).all(1)]
+    for left_out in (None, EMBEDDING, *(each.name for each in EVIDENCE)):
+        weights = prior_weights(len(blend.view.directions), [each for each in EVIDENCE if each.name != left_out])
+        embedding = replace(blend.embedding, entities=blend.embedding.entities * (left_out != EMBEDDING))
+        weights = weigh(Blend(blend.evidence, embedding, weights), fitted, 0).weights
+        yield left_out, mrr(Blend(blend.evidence, embedding, weights), measured)
 
 
 def raw(name):
@@ -184,8 +187,34 @@ def errors(work, options):
             row(name, kind, hits(rows, planted).sum())
 
 
+def strangers(work, options):
+    """Facts whose object does not belong: by its classes or, where there are none, by the roles that it has."""
+    header("Graph", "Of 100 planted facts, in the top 300 of check")
+    for name in ("arco", "codex-s"):
+        paths, chance = files(name), random.Random(options.seed)
+        facts = sorted(fact for part in SPLIT for fact in reading.read(paths[part]).triples)
+        marks, objects = defaultdict(set), defaultdict(set)
+        for s, _, c in sort(reading.read(paths["types"]).triples)["types"] if "types" in paths else ():
+            if not c.startswith(terms.BUILT_IN):
+                marks[s].add(c)
+        for s, p, o in facts:
+            objects[p].add(o)
+            if "types" not in paths:
+                marks[s].add((p, "subject"))
+                marks[o].add((p, "object"))
+        taken = {p: set().union(*(marks.get(o, ()) for o in found)) for p, found in objects.items()}
+        entities, planted = sorted(marks), set()
+        while len(planted) < 100:
+            s, p, _ = chance.choice(facts)
+            if others := [entity for entity in entities if marks[entity].isdisjoint(taken[p])]:
+                planted.add((s, p, chance.choice(others)))
+        sources = {part: path for part, path in paths.items() if part not in SPLIT}
+        data = loaded(work, sources | {"graph": written(work, [*facts, *planted])})
+        row(name, hits(data.train(epochs=0, refit=False).check(300), planted).sum())
+
+
 def main():
-    parts = {part.__name__: part for part in (ranking, renaming, evidence, recovery, errors)}
+    parts = {part.__name__: part for part in (ranking, renaming, evidence, recovery, errors, strangers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--graphs", nargs="+", default=["aifb", "mutag", "arco", "wn18rr"])

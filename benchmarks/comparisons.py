@@ -11,8 +11,8 @@ import rivals
 from common import WORK, given, keep, note, recall, table
 
 import kgfuzzy
-from kgfuzzy.learning import recipes
-from kgfuzzy.statistics.graph import Graph
+from kgfuzzy.embedding import recipes
+from kgfuzzy.graph.graph import Graph
 
 PEERS = {"biggraph": "PyTorch-BigGraph", "pykeen": "PyKEEN"}
 BEST = {

@@ -15,11 +15,11 @@ import torch
 from generate import generate
 
 import kgfuzzy
-from kgfuzzy.learning import devices
-from kgfuzzy.learning.recipes import resolved
-from kgfuzzy.learning.trainer import Trainer
-from kgfuzzy.statistics.graph import Scope
-from kgfuzzy.training import train
+from kgfuzzy.embedding import devices
+from kgfuzzy.embedding.recipes import resolved
+from kgfuzzy.embedding.trainer import Trainer
+from kgfuzzy.graph.view import View
+from kgfuzzy.training.train import train
 
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / "benchmarks" / "work"
@@ -57,7 +57,7 @@ def aifb():
 
 
 def measure_large(graph, device):
-    trainer = Trainer(Scope(graph, complete=False), resolved(), device)
+    trainer = Trainer(View(graph, complete=False), resolved(), device)
     row, kept, _ = trainer.facts[torch.randint(len(trainer.facts), (2**18,), device=device)].T
     for label, known in (("", ()), (", none a training fact", (row, kept))):
         rate = len(row) * 64 / seconds(lambda _, known=known: trainer.sampler.draw(row, 64, *known))

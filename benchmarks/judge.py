@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from kgfuzzy.learning.ranking import Scores, ranks
-from kgfuzzy.statistics.graph import Graph, Known, questions
+from kgfuzzy.embedding.ranking import Scores, ranks
+from kgfuzzy.graph.directions import questions
+from kgfuzzy.graph.graph import Graph
+from kgfuzzy.graph.index import FactIndex
 
 VALIDATION = 3000  # questions, the same for everyone
 
@@ -23,4 +25,4 @@ class Judge:
         return self._mrr(score, questions(graph.held_out("test")), graph.train, graph.valid, graph.test)
 
     def _mrr(self, score: Scores, asked: np.ndarray, *known: np.ndarray) -> float:
-        return float(np.mean(1 / ranks(score, asked, Known(np.concatenate(known), self.graph.entities))))
+        return float(np.mean(1 / ranks(score, asked, FactIndex(np.concatenate(known), self.graph.entities))))

@@ -8,9 +8,10 @@ import torch
 from judge import Judge
 
 from kgfuzzy import training
-from kgfuzzy.learning import devices, recipes
-from kgfuzzy.learning.trainer import Trainer
-from kgfuzzy.statistics.graph import Graph, Scope
+from kgfuzzy.embedding import devices, recipes
+from kgfuzzy.embedding.trainer import Trainer
+from kgfuzzy.graph.graph import Graph
+from kgfuzzy.graph.view import View
 
 CPU = torch.device("cpu")
 LADDERS = {"bare": (1, 2, 3, 4, 6, 9, 13, 20, 30), "blend": (1, 4, 12)}  # epochs
@@ -20,7 +21,7 @@ def epochs(graph: Graph, settings: recipes.Settings, count: int, rank: bool = Fa
     """The seconds of each epoch, the facts in a chunk and, if asked, the seconds to rank the test set."""
     seconds = []
     with devices.tuned():
-        trainer = Trainer(Scope(graph, False), settings, CPU)
+        trainer = Trainer(View(graph, False), settings, CPU)
         for number in range(count):
             start = time.perf_counter()
             trainer.epoch(number)

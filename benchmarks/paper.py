@@ -10,11 +10,11 @@ from statistics import median
 import torch
 from accuracy import files, header, loaded, row
 
-from kgfuzzy.learning import devices
-from kgfuzzy.learning.recipes import resolved
-from kgfuzzy.learning.strategies import STRATEGIES
-from kgfuzzy.learning.trainer import Trainer
-from kgfuzzy.statistics.graph import Scope
+from kgfuzzy.embedding import devices
+from kgfuzzy.embedding.recipes import resolved
+from kgfuzzy.embedding.strategies import STRATEGIES
+from kgfuzzy.embedding.trainer import Trainer
+from kgfuzzy.graph.view import View
 
 VARIANTS = {name: {"sampler": name} for name in STRATEGIES} | {
     "bernoulli, --literals": {"sampler": "bernoulli", "literals": True}
@@ -24,7 +24,7 @@ VARIANTS = {name: {"sampler": name} for name in STRATEGIES} | {
 def epochs(graph):
     """Each variant's median epoch. They take turns, so that a slow spell of the machine hits all alike."""
     trainers = {
-        name: Trainer(Scope(graph, False), resolved("paper", **options), torch.device("cpu"))
+        name: Trainer(View(graph, False), resolved("paper", **options), torch.device("cpu"))
         for name, options in VARIANTS.items()
     }
     times = {name: [] for name in trainers}

@@ -14,8 +14,8 @@ import torch
 from common import HERE, WORK, note
 from judge import Judge
 
-from kgfuzzy.learning.ranking import Scores
-from kgfuzzy.statistics.graph import Graph
+from kgfuzzy.embedding.ranking import Scores
+from kgfuzzy.graph.graph import Graph
 
 ENVIRONMENT = HERE.parent / ".peers"
 PYTHON = ENVIRONMENT / "bin" / "python"

@@ -1,9 +1,10 @@
 """Small numpy routines that several stages share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 Array = np.ndarray[Any, Any]
 
@@ -87,3 +88,24 @@ def grouped(keys: Array) -> tuple[Array, Array]:
     place = np.empty(len(keys), np.int64)
     place[packed & (1 << bits) - 1] = np.cumsum(new) - 1
     return ordered[new], place
+
+
+def positions_by_value(values: Array) -> Iterator[tuple[int, Array]]:
+    """Each distinct value, with the positions at which it stands."""
+    order = np.argsort(values, kind="stable")
+    for positions in np.split(order, np.flatnonzero(np.diff(values[order])) + 1) if len(values) else ():
+        yield int(values[positions[0]]), positions
+
+
+def batches(values: Array, size: int) -> list[Array]:
+    return [values[start : start + size] for start in range(0, len(values), size)]
+
+
+def incidence(pairs: Array, shape: tuple[int, int]) -> Any:
+    """A sparse matrix that counts the (n, 2) pairs."""
+    return sparse.csr_array((np.ones(len(pairs), np.float32), (pairs[:, 0], pairs[:, 1])), shape=shape)
+
+
+def entries(matrix: Any, lines: Array, columns: Array) -> Array:
+    """The values of a sparse matrix at these places."""
+    return matrix[lines, columns] if len(lines) else np.zeros(0, np.float32)

@@ -5,13 +5,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from kgfuzzy.embedding import devices
+from kgfuzzy.embedding.lookup import Lookup
+from kgfuzzy.embedding.recipes import Settings
+from kgfuzzy.embedding.sampler import Sampler
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.learning import devices
-from kgfuzzy.learning.lookup import Lookup
-from kgfuzzy.learning.recipes import Settings
-from kgfuzzy.learning.sampler import Sampler
+from kgfuzzy.graph.directions import asks_subject, direction_of, predicate_of, reverse_of
+from kgfuzzy.graph.graph import Graph
+from kgfuzzy.graph.view import View
 from kgfuzzy.results import Table
-from kgfuzzy.statistics.graph import Graph, Scope
 
 
 class NegativeSampler:
@@ -22,7 +24,7 @@ class NegativeSampler:
             raise KgfuzzyError("The dataset has no facts to corrupt. Load some beside the schema and types.")
         self._graph, self._sampler = (
             graph,
-            Sampler(Lookup(Scope(graph, complete=False), devices.chosen(device)), settings),
+            Sampler(Lookup(View(graph, complete=False), devices.chosen(device)), settings),
         )
         self.entities, self.predicates = graph.terms[: graph.entities], graph.predicates
         self.train, self.valid, self.test = map(torch.tensor, (graph.train, graph.valid, graph.test))
@@ -33,24 +35,30 @@ class NegativeSampler:
         if triples.shape[1:] != (3,) or triples.is_floating_point() or ((triples < 0) | (triples >= limits)).any():
             raise UsageError("The sampler takes an (n, 3) tensor of positions in its `entities` and `predicates`.")
         sampler = self._sampler
-        row, kept, answer = sampler.sides(triples.to(sampler.device, torch.int64).repeat_interleave(negatives, 0)).T
-        drawn = sampler.draw(sampler.bucket(row, kept, answer), 1, row, kept)[:, 0]
+        direction, given, answer = sampler.sides(
+            triples.to(sampler.device, torch.int64).repeat_interleave(negatives, 0)
+        ).T
+        drawn = sampler.draw(sampler.bucket(direction, given, answer), 1, direction, given)[:, 0]
         if (stuck := drawn < 0).any():  # every entity is a known answer, so the other side has to go
-            row, kept, answer = torch.where(
-                stuck, torch.stack([row ^ 1, answer, kept]), torch.stack([row, kept, answer])
+            direction, given, answer = torch.where(
+                stuck, torch.stack([reverse_of(direction), answer, given]), torch.stack([direction, given, answer])
             )
-            drawn[stuck] = sampler.draw(sampler.bucket(row, kept, answer)[stuck], 1, row[stuck], kept[stuck])[:, 0]
+            drawn[stuck] = sampler.draw(
+                sampler.bucket(direction, given, answer)[stuck], 1, direction[stuck], given[stuck]
+            )[:, 0]
             if (drawn < 0).any():
                 raise KgfuzzyError(
                     "Every corruption of one of these triples is a training fact. Leave that triple out."
                 )
-        s, o = torch.where(row % 2 == 1, torch.stack([drawn, kept]), torch.stack([kept, drawn]))
-        return torch.stack([s, row // 2, o], 1).view(len(triples), negatives, 3).to(triples.device)
+        s, o = torch.where(asks_subject(direction), torch.stack([drawn, given]), torch.stack([given, drawn]))
+        return torch.stack([s, predicate_of(direction), o], 1).view(len(triples), negatives, 3).to(triples.device)
 
     def membership(self, triples: Tensor) -> Tensor:
         """(..., 2) the membership of the subject and of the object of (..., 3) triples."""
         s, p, o = triples.to(self._sampler.device).unbind(-1)
-        return self._sampler.membership(torch.stack([2 * p + 1, 2 * p], -1), torch.stack([s, o], -1)).to(triples.device)
+        return self._sampler.membership(
+            torch.stack([direction_of(p, True), direction_of(p)], -1), torch.stack([s, o], -1)
+        ).to(triples.device)
 
     def cluster(self, vectors: Tensor) -> None:
         """For `nearest`: cluster the (entities, dimension) vectors anew. Until then all entities are one cluster."""

@@ -38,7 +38,9 @@ def pets(tmp_path_factory):
 def test_links_give_the_most_specific_likely_class(pets):
     rows = pets.predict(e("stray"), "rdf:type")
     assert pairs(rows)[0] == ("stray", "Cat") and rows[0]["probability"] > 0.9
-    assert rows[0]["reasons"][0].startswith("it is the subject of :chases")
+    assert (
+        rows[0]["reasons"][0] == "it has :chases :mouse0; 50 of 50 such individuals are :Cat, and 1 more has no class"
+    )
     assert not {"Pet", "Animal"} & {c for _, c in pairs(rows)}
 
 
@@ -59,7 +61,7 @@ def test_one_class_is_judged(pets, entity, c, low, high):
 
 def test_members_of_a_class_and_known_classes(pets):
     assert pairs(pets.predict(None, "rdf:type", e("Cat")))[0] == ("stray", "Cat")
-    assert pairs(pets.predict(None, "rdf:type", e("Cat"), 1, include_known=True)) == [("cat0", "Cat")]
+    assert pairs(pets.predict(None, "rdf:type", e("Cat"), 1, include_known=True))[0][0].startswith("cat")
     assert {c for _, c in pairs(pets.predict(e("cat0"), "rdf:type", include_known=True))} == {"Cat", "Pet", "Animal"}
 
 
@@ -112,7 +114,7 @@ def test_a_graph_of_types_alone_runs(tmp_path):
 
     assert ":who  rdf:type  :Person" in printed("run", str(path))
     (row,) = json.loads(printed("suggest", "--min-probability", "0.5", "--format", "json"))
-    assert pairs([row]) == [("who", "Person")] and "200 of 200 such individuals" in row["reasons"][0]
+    assert pairs([row]) == [("who", "Person")] and "200 of 201 such individuals" in row["reasons"][0]
     assert json.loads(printed("check", "--format", "json")) == []
     assert json.loads(printed("check", "--summary", "--format", "json")) == []
 

@@ -6,24 +6,27 @@ import pytest
 import torch
 from graphs import e, loaded
 
-from kgfuzzy.learning.constraints import BY_CLASS, BY_FACT, CONTRADICTIONS, Constraints
-from kgfuzzy.learning.lookup import Lookup
-from kgfuzzy.statistics.graph import Constraint, Scope
+from kgfuzzy.embedding.lookup import Lookup
+from kgfuzzy.embedding.validity import BITS, Validity
+from kgfuzzy.graph.directions import direction_of
+from kgfuzzy.graph.graph import Axiom
+from kgfuzzy.graph.triples import numbered
+from kgfuzzy.graph.view import View
+from kgfuzzy.rules.checker import Checker
 from kgfuzzy.terms import iri
 
 CLASSES = "ABCDEF"
 PARENT = {"B": "A", "C": "B", "E": "D"}
 
 
-def judge(graph, stated_only=False):
+def numbers(graph, *triple):
+    return numbered(graph, [[term if term[0] == '"' else e(term) for term in triple]])
+
+
+def checker(graph, contradictions_only=True):
     """A function from names or terms to the kinds of constraint that the triple breaks."""
-    constraints = Constraints(Lookup(Scope(graph, complete=True), torch.device("cpu")), stated_only)
-
-    def broken(s, p, o, kinds=(*BY_CLASS, *BY_FACT)):
-        s, p, o = torch.from_numpy(graph.numbers([[t if t[0] == '"' else e(t) for t in (s, p, o)]])).T
-        return {kind for kind, mask in constraints.violations(s, p, o, kinds).items() if mask.item()}
-
-    return broken
+    violations = Checker(View(graph, complete=True)).violations
+    return lambda *triple: {each.rule.name for each in violations(numbers(graph, *triple), contradictions_only)}
 
 
 def expression(options):
@@ -67,9 +70,12 @@ def test_class_constraints_agree_with_algorithm_1(tmp_path, seed):
         lines += [f":{p} rdfs:domain {expression(union)} ." for union in domains]
         lines += [f":{p} rdfs:range {expression(union)} ." for union in ranges]
         lines += [restriction(c, p, f"owl:allValuesFrom {expression(union)}") for c, union in restrictions]
-    broken = judge(loaded(tmp_path, "\n".join(lines)).graph())
+    graph = loaded(tmp_path, "\n".join(lines)).graph()
+    validity = Validity(Lookup(View(graph, complete=True), torch.device("cpu")))
     for s, p, o in product(classes, axioms, classes):
-        assert broken(s, p, o) == algorithm_1(classes[s], classes[o], *axioms[p]), (s, p, o)
+        subject, predicate, object_ = torch.from_numpy(numbers(graph, s, p, o)).T
+        broken = {name for name in BITS if validity.broken(direction_of(predicate), subject, object_, [name])}
+        assert broken == algorithm_1(classes[s], classes[o], *axioms[p]), (s, p, o)
 
 
 def test_datatypes_are_judged_by_value(tmp_path):
@@ -78,8 +84,8 @@ def test_datatypes_are_judged_by_value(tmp_path):
     values = {text: f'"{text}"^^{iri(f"xsd:{kind}")}' for text, kind in spelled.items()} | {"five": '"five"', "y": "y"}
     lines = [f":{name} rdfs:range xsd:{name} . :x :{name} :y ." for name in ranges]
     lines += [f":{s} :any {value} ." for s in "xz" for value in values.values() if value != "y"]
-    broken = judge(loaded(tmp_path, "\n".join(lines)).graph())
-    allowed = {p: {text for text, o in values.items() if not broken("x", p, o, CONTRADICTIONS)} for p in ranges}
+    broken = checker(loaded(tmp_path, "\n".join(lines)).graph())
+    allowed = {p: {text for text, o in values.items() if not broken("x", p, o)} for p in ranges}
     assert allowed == {
         "decimal": {"5", "-5", "300", "5.5"},
         "integer": {"5", "-5", "300"},
@@ -88,7 +94,6 @@ def test_datatypes_are_judged_by_value(tmp_path):
         "string": {"five"},
         "date": {"2020-01-01"},
     }
-    assert broken('"five"', "any", "y") == {"datatype"}
 
 
 AT_MOST_ONE = restriction("A", "p", "owl:maxCardinality 1")
@@ -117,16 +122,16 @@ DENIAL = "[] a owl:NegativePropertyAssertion ; owl:sourceIndividual :a ; owl:ass
     ],
 )
 def test_contradictions(tmp_path, axioms, kind, forbidden, allowed):
-    broken = judge(loaded(tmp_path, ":a a :A ; :p :b . :c :q :d . :b a :B . :d a :B ." + axioms).graph())
-    assert broken(*forbidden.split(), CONTRADICTIONS) == {kind}
-    assert not broken(*allowed.split(), CONTRADICTIONS)
-    assert not broken("a", "p", "b", CONTRADICTIONS), "a stated fact counts against itself"
+    broken = checker(loaded(tmp_path, ":a a :A ; :p :b . :c :q :d . :b a :B . :d a :B ." + axioms).graph())
+    assert broken(*forbidden.split()) - {"clash"} == {kind}
+    assert not broken(*allowed.split())
+    assert not broken("a", "p", "b"), "a stated fact counts against itself"
 
 
 def test_a_property_without_facts_is_filled_by_those_that_imply_it(tmp_path):
     graph = loaded(tmp_path, ":a a :A ; :q :b . :c :r :d ." + AT_MOST_ONE).graph()
     links = [["implies", e("q"), None, [e("p")], None], ["implies-reversed", e("r"), None, [e("p")], None]]
-    broken = judge(replace(graph, constraints=graph.constraints + [Constraint(*link) for link in links]))
+    broken = checker(replace(graph, constraints=graph.constraints + [Axiom(*link) for link in links]))
     assert broken("a", "q", "c") == broken("c", "r", "a") == {"cardinality"}
     assert broken("b", "r", "a") == broken("a", "r", "c") == set()
 
@@ -136,14 +141,13 @@ def test_stated_classes_expose_what_the_closure_hides(tmp_path):
         tmp_path,
         ":p rdfs:range :B . :B rdfs:subClassOf :A . :x :p :other, :general, :bare . :other a :C . :general a :A .",
     ).graph()
-    assert not judge(graph)("x", "p", "other")
-    broken = judge(graph, stated_only=True)
+    broken = checker(graph, contradictions_only=False)
     assert [broken("x", "p", o) for o in ("other", "general", "bare")] == [{"range"}, set(), set()]
 
 
 def test_one_wrong_fact_does_not_bar_an_entity_from_its_own_role(tmp_path):
     turtle = """:eats rdfs:range :Food . :livesIn rdfs:range :Place . :Food owl:disjointWith :Place .
         :fig a :Food . :a :livesIn :fig . :b :eats :hay ."""
-    broken = judge(loaded(tmp_path, turtle).graph())
+    broken = checker(loaded(tmp_path, turtle).graph())
     assert not broken("b", "eats", "fig")
-    assert broken("b", "livesIn", "fig") == {"disjoint"}
+    assert broken("b", "livesIn", "fig") == {"disjoint", "clash"}

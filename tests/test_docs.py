@@ -2,13 +2,15 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import kgfuzzy
-from kgfuzzy.evidence import blend, counts
-from kgfuzzy.learning import models, strategies
+from kgfuzzy.embedding import models, strategies
+from kgfuzzy.judge.evidence import EVIDENCE
+from kgfuzzy.rules.checker import CONSTRAINTS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,15 +44,21 @@ def test_links_between_pages_lead_somewhere():
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_additions_on_the_architecture_page_work(tmp_path, monkeypatch):
+def test_the_additions_on_the_architecture_page_work(tmp_path, monkeypatch, request):
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-    sampler, model, evidence = re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    sampler, model, evidence, constraint = re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     for module, table, entry in ((strategies, "STRATEGIES", sampler), (models, "MODELS", model)):
         monkeypatch.setitem(vars(module)[table], *eval(f"{{{entry}}}", vars(module)).popitem())
-    exec(evidence, names := dict(vars(counts)))
-    monkeypatch.setitem(blend.EVIDENCE, "labelled", names["Labelled"])
+    exec(evidence + constraint, names := {})
+    for table, name in ((EVIDENCE, "Described"), (CONSTRAINTS, "TooHeavy")):
+        table.insert(0, names[name])
+        request.addfinalizer(partial(table.remove, names[name]))
     data = kgfuzzy.open(tmp_path)
     data.load(example=True)
-    trained = data.train(sampler="unseen-fuzzy", model="scale", epochs=3)
-    assert trained.trained.weights["labelled"].any()
-    assert trained.evaluate()["micro"]["mrr"] > 0.7 and trained.suggest() and trained.check()
+    data.train(sampler="unseen-fuzzy", model="scale", epochs=3)
+    model = data.model()
+    assert model.trained.ranker.weights["described"].any()
+    assert model.evaluate()["micro"]["mrr"] > 0.7 and model.suggest()
+    (row,) = (row for row in model.check() if row["kind"] == "too-heavy")
+    assert "91000" in row["object"] and row["reasons"] == ["it breaks the declared rule 'too-heavy'"]
+    assert model.judge([("Amber Waffle", "ex:weightKg", row["object"])]) == [0]

@@ -19,8 +19,8 @@ from graphs import e, loaded, review, write
 
 import kgfuzzy
 from kgfuzzy import KgfuzzyError
-from kgfuzzy.learning import schedule
-from kgfuzzy.learning.trainer import Trainer
+from kgfuzzy.embedding import schedule
+from kgfuzzy.embedding.trainer import Trainer
 from kgfuzzy.store.manifest import FORMAT, Manifest
 
 # Children fork from a process that has the imports and has run nothing, so no thread of torch or RocksDB is lost.

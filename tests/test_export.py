@@ -9,8 +9,8 @@ from rdflib.compare import isomorphic
 
 import kgfuzzy
 from kgfuzzy import KgfuzzyError, UsageError, example, terms
-from kgfuzzy.publishing.export import EXPORTS, NOT_RDF, export
-from kgfuzzy.publishing.files import whole
+from kgfuzzy.present.export import EXPORTS, NOT_RDF, export
+from kgfuzzy.present.files import whole
 
 AWKWARD = [r'"two words"', r'"a\tb\nc\rd"', r'"say \"hi\""@en', r'"back\\"', '""', '"NA"', '"é\u2028\u00a0"', "7"]
 BLANKS = """
@@ -37,7 +37,7 @@ def test_npz_holds_each_term_with_its_vector(model, tmp_path):
 
 
 def test_npz_refuses_terms_that_padding_would_blow_up(model, tmp_path, monkeypatch):
-    monkeypatch.setattr("kgfuzzy.publishing.vectors.TERMS_SIZE", 1000)
+    monkeypatch.setattr("kgfuzzy.present.vectors.TERMS_SIZE", 1000)
     with pytest.raises(KgfuzzyError, match=r"Export to \.txt"):
         model.export("vectors", tmp_path / "v.npz")
     assert not list(tmp_path.iterdir())
@@ -46,7 +46,7 @@ def test_npz_refuses_terms_that_padding_would_blow_up(model, tmp_path, monkeypat
 def test_gensim_loads_word2vec_text(model, tmp_path):
     from gensim.models import KeyedVectors
 
-    export(model.dataset, "vectors", tmp_path / "v.txt")
+    model.dataset.export("vectors", tmp_path / "v.txt")
     words = KeyedVectors.load_word2vec_format(tmp_path / "v.txt")
     assert [str(node) for node in terms.nodes(words.index_to_key)] == model.entities
     assert r'"two\u0020words"' in words
@@ -79,7 +79,7 @@ def test_every_graph_exports_without_a_model_or_torch(tmp_path):
     graphs = [what for what in EXPORTS if what not in NOT_RDF]
     script = f"""
 import sys, kgfuzzy
-from kgfuzzy.publishing.export import export
+from kgfuzzy.present.export import export
 for i, what in enumerate({graphs}):
     export(kgfuzzy.open("store"), what, f"{{i}}.ttl")
 export(kgfuzzy.open("store"), "splits", "splits")

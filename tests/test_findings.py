@@ -1,16 +1,17 @@
 from dataclasses import replace
 
 import pytest
+import torch
 from graphs import e, loaded, write
 
 import kgfuzzy
 from kgfuzzy import example
-from kgfuzzy.answers.causes import distinct
-from kgfuzzy.answers.findings import causes
-from kgfuzzy.evidence.base import Context
+from kgfuzzy.embedding.recipes import resolved
+from kgfuzzy.findings.wrong import Wrong
+from kgfuzzy.graph.graph import Axiom
 from kgfuzzy.names import local
-from kgfuzzy.statistics.graph import Constraint, Scope
 from kgfuzzy.terms import TYPE
+from kgfuzzy.training.train import train
 
 
 def triples(rows):
@@ -18,9 +19,14 @@ def triples(rows):
 
 
 def found(graph):
-    """Every finding that needs no model, as its kind and the local names of its terms."""
-    listed = distinct(causes(Context(Scope(graph, complete=True))), graph, ())
-    return sorted(" ".join([c.kind, *map(local, c.triple(graph, n))]) for c in listed for n in range(c.count))
+    """Every finding that a rule makes, as its kind and the local names of its terms."""
+    judge = train(graph, resolved(epochs=0, evidence=False), torch.device("cpu")).judge()
+    causes = [cause for cause in Wrong(judge).summary(None) if cause.kind not in ("unlikely", "class")]
+    return sorted(
+        " ".join([cause.kind, *(local(term) if term else "" for term in each.triple)])
+        for cause in causes
+        for each in cause.findings
+    )
 
 
 def column(value, size=40):
@@ -103,22 +109,22 @@ CASES = {  # what both graphs share, the planted case, its findings, and the nea
     ),
     "clash": (APART + ":u :q :y . :v :q :y .", ":x :p :y .", ["clash x p y"], ":x :p :z ."),
     "clash of stated classes": (APART + ":u :q :y . :y a :B .", ":y a :A .", ["clash y type A"], ":y a :C ."),
-    "clash by a description": (
+    "disjoint by a description": (
         APART + ":name rdfs:domain :A . :y a :B .",
         ':y :name "Y" .',
-        ["clash y name Y"],
+        ["disjoint y name Y"],
         ':z :name "Z" .',
     ),
     "functional": (
         LINKS + ":p a owl:FunctionalProperty .",
         ":x0 :p :z .",
-        ["cardinality x0 p y0", "cardinality x0 p z"],
+        ["cardinality x0 p z"],
         ":z :p :y0 .",
     ),
     "functional description": (
         NUMBERS + ":p a owl:FunctionalProperty .",
         ":x0 :p 99 .",
-        ["cardinality x0 p 100", "cardinality x0 p 99"],
+        ["cardinality x0 p 100"],
         ":z :p 99 .",
     ),
     "declared datatype": (NUMBERS + ":p rdfs:range xsd:int .", ':z :p "a" .', ["datatype z p a"], ":z :p 99 ."),
@@ -147,7 +153,7 @@ def test_a_minimum_cardinality_is_read_from_the_ontology(tmp_path):
 def test_a_minimum_cardinality_counts_the_values(tmp_path):
     graph = loaded(tmp_path, ":x a :A ; :p :u . :y a :A ; :p :u, :v .").graph()
     rule = ["at-least", e("p"), e("A"), ["<http://www.w3.org/2002/07/owl#Thing>"], 2]
-    assert found(replace(graph, constraints=[Constraint(*rule)])) == ["some-values x p "]
+    assert found(replace(graph, constraints=[Axiom(*rule)])) == ["some-values x p "]
 
 
 def test_a_clash_comes_with_its_facts_under_its_own_predicate(tmp_path):
@@ -176,7 +182,7 @@ def test_a_mass_of_facts_outside_one_range_is_one_cause(tmp_path, fitting):
     (folded,) = (
         row
         for row in rows
-        if row["predicate"] == e("in") and local(row["object"]).startswith("z") and row["probability"] < 0.5
+        if row["predicate"] == e("in") and local(row["object"]).startswith("z") and row["kind"] == "range"
     )
     assert any(reason.startswith(f"{size:,} of {size + fitting:,} share") for reason in folded["reasons"])
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from graphs import loaded
 
-from kgfuzzy.learning.models import MODELS
-from kgfuzzy.learning.strategies import STRATEGIES
+from kgfuzzy.embedding.models import MODELS
+from kgfuzzy.embedding.strategies import STRATEGIES
 
 AXIOMS = [
     ":{p} rdfs:domain :{C} .",

@@ -4,8 +4,8 @@ import pytest
 import torch
 from graphs import e, loaded
 
-from kgfuzzy.answers.evaluation import evaluate
-from kgfuzzy.evidence.blend import Blend
+from kgfuzzy.judge.blend import Blend
+from kgfuzzy.training.evaluation import evaluate
 
 # Entities a to e score 5, 4, 4, 2, 1 for every question.
 SCORES = torch.tensor([5.0, 4.0, 4.0 + 1e-6, 2.0, 1.0])
@@ -20,9 +20,9 @@ def model(tmp_path_factory):
 @pytest.fixture
 def metrics(model, monkeypatch, device):
     def measured(protocol="filtered", schema_filter=False, alpha=0, beta=0, scores=SCORES):
-        monkeypatch.setattr(Blend, "scores", lambda self, row, kept: scores.to(device).repeat(len(kept), 1))
+        monkeypatch.setattr(Blend, "scores", lambda self, direction, given: scores.to(device).repeat(len(given), 1))
         blend = model.trained.blend(device=torch.device(device))
-        return evaluate(blend, model.trained.graph.test, protocol, schema_filter, alpha, beta)
+        return evaluate([blend], model.trained.graph.test, protocol, schema_filter, alpha, beta)
 
     return measured
 

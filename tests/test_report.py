@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import kgfuzzy
 from kgfuzzy import UsageError, example
 from kgfuzzy.cli import app
-from kgfuzzy.publishing import charts
+from kgfuzzy.present import charts
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"> & <b>{{ 7 * 7 }}</b>"
 VALUE = json.dumps('=1+1, "so";\tthey\nsay <i>é</i>', ensure_ascii=False)

@@ -9,10 +9,12 @@ import torch
 from graphs import e, loaded
 
 from kgfuzzy import KgfuzzyError
-from kgfuzzy.learning import sampler as batched
-from kgfuzzy.learning.lookup import Lookup
-from kgfuzzy.learning.strategies import STRATEGIES
-from kgfuzzy.statistics.graph import Scope, questions
+from kgfuzzy.embedding import sampler as batched
+from kgfuzzy.embedding.lookup import Lookup
+from kgfuzzy.embedding.strategies import STRATEGIES
+from kgfuzzy.graph.directions import questions
+from kgfuzzy.graph.triples import numbered
+from kgfuzzy.graph.view import View
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +83,7 @@ def test_frequencies_match_the_rejection_loop(data, train, name, cut, device, mo
         ("rex", "likes", "cod"),
     ]
     for fact in (tuple(map(e, fact)) for fact in facts):
-        drawn, counts = sampler(torch.tensor(graph.numbers([fact])), 20_000)[0].unique(dim=0, return_counts=True)
+        drawn, counts = sampler(torch.tensor(numbered(graph, [fact])), 20_000)[0].unique(dim=0, return_counts=True)
         ours = Counter({graph.triple(triple): count / 20_000 for triple, count in zip(drawn.tolist(), counts.tolist())})
         theirs = Counter(oracles.rejection_loop(train, name, fact, 4000, random.Random(0), clusters, cut))
         assert not ours.keys() & train
@@ -111,16 +113,16 @@ def test_no_sampler_hangs_when_nothing_qualifies(tmp_path, name):
 
 @pytest.mark.parametrize("table", [0, 2**27])
 def test_shared_negatives_mask_every_known_fact_and_few_others(data, device, monkeypatch, table):
-    monkeypatch.setattr("kgfuzzy.learning.lookup.TABLE", table)
-    scope = Scope(data.graph(), complete=False)
-    lookup = Lookup(scope, torch.device(device))
-    row, kept, _ = lookup.tensor(questions(scope.facts)).T[..., None]
-    everyone = torch.arange(scope.entities, device=device).expand(len(row), -1)
-    masked, known = lookup.may_hold(row, kept, everyone)[:, 0], lookup.holds(row, kept, everyone)
+    monkeypatch.setattr("kgfuzzy.embedding.lookup.TABLE", table)
+    view = View(data.graph(), complete=False)
+    lookup = Lookup(view, torch.device(device))
+    direction, given, _ = lookup.tensor(questions(view.facts)).T[..., None]
+    everyone = torch.arange(view.entities, device=device).expand(len(direction), -1)
+    masked, known = lookup.may_hold(direction, given, everyone)[:, 0], lookup.holds(direction, given, everyone)
     assert masked[known].all()
     assert masked[~known].float().mean() < 0.1
-    each = lookup.holds(row[:9, None], everyone[0, :, None], everyone[0])
-    assert lookup.degree(row[:9], everyone[:9]).equal(each.sum(1))
+    each = lookup.holds(direction[:9, None], everyone[0, :, None], everyone[0])
+    assert lookup.degree(direction[:9], everyone[:9]).equal(each.sum(1))
 
 
 def test_sample_prints_negatives_with_membership(data, train):
@@ -129,5 +131,6 @@ def test_sample_prints_negatives_with_membership(data, train):
     for row in rows:
         assert (row["subject"], row["predicate"], row["object"]) not in train
         assert row["membership"] == pytest.approx(
-            oracles.memberships(train, e("owns"), row["side"] == "subject")[row[row["side"]]], abs=1e-5
+            oracles.memberships(train, e("owns"), row["side"] == "subject")[row[row["side"]]],
+            abs=1e-5,
         )

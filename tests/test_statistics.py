@@ -76,9 +76,9 @@ def test_the_arrays_hold_the_same_facts_and_kinds(data, train, classes):
     for graph in (data.graph(), data.graph()):  # from the store, then from the files beside it
         counts = graph.trained
         assert {(graph.terms[s], graph.predicates[p], graph.terms[o]) for s, p, o in graph.train} == train
-        for term, kind in zip(graph.terms, counts.kind):
+        for term, kind in zip(graph.terms, counts.class_set):
             assert {graph.classes[c] for k, c in counts.classes if k == kind} == classes(term)
-        pairs = Counter((p, counts.kind[s], counts.kind[o]) for s, p, o in graph.train)
+        pairs = Counter((p, counts.class_set[s], counts.class_set[o]) for s, p, o in graph.train)
         assert {tuple(row[:3]): row[3] for row in counts.pairs} == pairs
 
 

@@ -12,12 +12,12 @@ from kgfuzzy.cli import output
 from kgfuzzy.cli.app import Device, Format, Name, Top, command
 from kgfuzzy.cli.data import preparation, sources
 from kgfuzzy.dataset import Dataset
+from kgfuzzy.embedding.models import MODELS
+from kgfuzzy.embedding.recipes import LITERAL_SCORES, RECIPES, resolved
+from kgfuzzy.embedding.strategies import STRATEGIES
 from kgfuzzy.errors import UsageError
-from kgfuzzy.learning.models import MODELS
-from kgfuzzy.learning.recipes import LITERAL_SCORES, RECIPES, resolved
-from kgfuzzy.learning.strategies import STRATEGIES
+from kgfuzzy.present import report as reports
 from kgfuzzy.progress import note, warn
-from kgfuzzy.publishing import report as reports
 from kgfuzzy.results import Table
 from kgfuzzy.settings import PROTOCOLS, require
 
@@ -85,7 +85,7 @@ def _totalled(loaded: Table) -> Table:
 
 def _leading(suggestions: Table, top: int) -> Table:
     """A shorter list, shared among the predicates as `suggest` shares it, without a second search."""
-    from kgfuzzy.answers.missing import spread
+    from kgfuzzy.findings.missing import spread
 
     rows = [suggestions[i] for i in spread(((row["probability"], row["predicate"]) for row in suggestions), top)]
     return Table(rows, suggestions.columns, suggestions.names)
@@ -137,7 +137,7 @@ def run(
     if format != "json":
         output.show(best, format, "The likeliest missing facts", extra=["verdict"])
     if path:
-        reports.write(path, {model: metrics}, suggestions, model.check(listed))
+        reports.write(path, data, model.adviser.graph, [model.measured(metrics)], suggestions, model.check(listed))
     if format == "json":
         outcome = {"loaded": loaded, "model": model.name, "metrics": metrics, "suggestions": best}
         output.print_json(outcome | {"report": path and str(path)})

@@ -9,8 +9,8 @@ from typing import Any
 import pyoxigraph as ox
 
 from kgfuzzy import terms
+from kgfuzzy.present import rdf
 from kgfuzzy.progress import printable
-from kgfuzzy.publishing import rdf
 from kgfuzzy.results import Table
 
 

@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from kgfuzzy.cli.app import command
 from kgfuzzy.dataset import Dataset
-from kgfuzzy.publishing import export as exports
-from kgfuzzy.publishing.report import TOP, destination
+from kgfuzzy.present import export as exports
+from kgfuzzy.present.report import TOP, destination
 
 
 @command()
@@ -59,4 +59,4 @@ def export(
       kgfuzzy export splits splits/
       kgfuzzy export inferred --format ttl
     """
-    exports.export(data, what, out, format, name)
+    data.export(what, out, format, name)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kgfuzzy.dataset import Dataset
-from kgfuzzy.learning.recipes import Settings, resolved
+from kgfuzzy.embedding.recipes import Settings, resolved
 from kgfuzzy.progress import bar
 
 SETTINGS = {1: (False, 1), 2: (False, 5), 3: (True, 1), 4: (True, 5)}  # Table 2: literals, negatives
@@ -77,10 +77,10 @@ def results(
 def _run(cell: Cell, folder: Path, path: Path, threads: int, device: str | None) -> None:
     import torch
 
-    from kgfuzzy.answers.evaluation import evaluate
-    from kgfuzzy.learning import devices
-    from kgfuzzy.statistics.graph import Graph
-    from kgfuzzy.training import train
+    from kgfuzzy.embedding import devices
+    from kgfuzzy.graph.graph import Graph
+    from kgfuzzy.training.evaluation import evaluate
+    from kgfuzzy.training.train import train
 
     torch.set_num_threads(threads)
     graph, chosen = Graph.load(folder / "arrays"), devices.chosen(device)
@@ -93,7 +93,8 @@ def _run(cell: Cell, folder: Path, path: Path, threads: int, device: str | None)
             "schema": ("filtered", True),
         }
         found = {
-            name: evaluate(blend, graph.test, protocol, filtering, 0, 0) for name, (protocol, filtering) in runs.items()
+            name: evaluate([blend], graph.test, protocol, filtering, 0, 0)
+            for name, (protocol, filtering) in runs.items()
         }
     result = {
         name: {key: metrics[key] for key in ("micro", "macro", "semantic", "answers_breaking_schema")}

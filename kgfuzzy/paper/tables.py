@@ -117,28 +117,28 @@ def _seeds(found: Mapping[Cell, Any]) -> Iterator[Row]:
 def _statistics(name: str, data: Dataset) -> Iterator[Row]:
     import numpy as np
 
-    from kgfuzzy.statistics import values
-    from kgfuzzy.statistics.graph import Scope
+    from kgfuzzy.graph import values
+    from kgfuzzy.graph.view import View
     from kgfuzzy.terms import datatype
 
     def spread(numbers: Any) -> tuple[int, ...]:
         return (round(np.mean(numbers)), int(np.min(numbers)), int(np.max(numbers))) if len(numbers) else ()
 
     graph = data.graph()
-    scope, kinds = Scope(graph, complete=True), [rule.kind for rule in graph.constraints]
-    objects, subjects = scope.counts.sizes[:, 1].reshape(-1, 2).T
-    literals = [(p, datatype(graph.terms[o])) for _, p, o in scope.facts[graph.literal[scope.facts[:, 2]]]]
-    data_relations = sorted({p for p, kind in literals if kind in values.NUMBERS | values.TEXTS})
+    view, axioms = View(graph, complete=True), [axiom.form for axiom in graph.constraints]
+    objects, subjects = view.counts.sizes[:, 1].reshape(-1, 2).T
+    literals = [(p, datatype(graph.terms[o])) for _, p, o in view.facts[graph.literal[view.facts[:, 2]]]]
+    data_relations = sorted({p for p, of_value in literals if of_value in values.NUMBERS | values.TEXTS})
     ours = [
-        kinds.count("domain") + kinds.count("range"),
-        kinds.count("only"),
-        sum(kind in values.NUMBERS for _, kind in literals),
-        sum(kind in values.TEXTS for _, kind in literals),
-        len(scope.facts),
+        axioms.count("domain") + axioms.count("range"),
+        axioms.count("only"),
+        sum(of_value in values.NUMBERS for _, of_value in literals),
+        sum(of_value in values.TEXTS for _, of_value in literals),
+        len(view.facts),
         *map(
             spread,
             (
-                scope.classes.sum(axis=1)[scope.kind],
+                view.classes.sum(axis=1)[view.class_set],
                 subjects,
                 objects,
                 subjects[data_relations],

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from kgfuzzy.graph import values
+from kgfuzzy.graph.graph import IdentityConflict
 from kgfuzzy.preparing.index import Index
 from kgfuzzy.preparing.schema import Schema
 from kgfuzzy.reach import reachable
-from kgfuzzy.statistics import values
-from kgfuzzy.statistics.graph import IdentityConflict
 from kgfuzzy.terms import LITERAL, SAME_AS, THING, TYPE, Triple, datatype, iri, is_literal, lexical
 
 DIFFERENT = iri("owl:differentFrom")

@@ -12,11 +12,13 @@ import numpy as np
 from kgfuzzy import terms
 from kgfuzzy.arrays import Array, numbered
 from kgfuzzy.errors import KgfuzzyError
+from kgfuzzy.graph import triples
+from kgfuzzy.graph.directions import direction_of
+from kgfuzzy.graph.graph import Axiom, Counts, Graph, IdentityConflict
 from kgfuzzy.names import blank_labels, label_rank, labels_from
 from kgfuzzy.progress import bar
 from kgfuzzy.sources import wikidata
 from kgfuzzy.sources.parts import ACCEPTED_PART, SPLIT
-from kgfuzzy.statistics.graph import Constraint, Counts, Graph, IdentityConflict
 from kgfuzzy.store import files
 from kgfuzzy.store.base import Graphs
 from kgfuzzy.store.manifest import Manifest
@@ -86,7 +88,8 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
         decided_gaps=prepared.get("decided_gaps", []),
     )
     graph.labels = _labels(graph, list(graphs.triples("schema")))
-    graph.inferred = _sorted(graph.numbers(graphs.rows("inferred-facts")))
+    inferred = triples.numbered(graph, graphs.rows("inferred-facts"))
+    graph.inferred = _sorted(inferred[inferred[:, 2] < entities])
     return graph
 
 
@@ -121,14 +124,14 @@ def _facts(
     return names, len(entities), predicates, [_sorted(ids[[0, 1, 0], facts]) for facts in (*parts, descriptions)]
 
 
-def constraints(graphs: Graphs) -> list[Constraint]:
+def constraints(graphs: Graphs) -> list[Axiom]:
     options: dict[Any, list[str]] = defaultdict(list)
-    for kind, predicate, restricted, filler, option, limit in graphs.rows("constraints"):
+    for form, predicate, restricted, filler, option, limit in graphs.rows("constraints"):
         if limit is None or terms.lexical(limit).isdecimal():
-            key = terms.lexical(kind), predicate, restricted, filler or option, limit and integer(limit)
+            key = terms.lexical(form), predicate, restricted, filler or option, limit and integer(limit)
             options[key] += [option] if option else []
     found: set[Any] = {(*key[:3], tuple(sorted(values)), key[4]) for key, values in options.items()}
-    return [Constraint(kind, p, c, list(values), limit) for kind, p, c, values, limit in sorted(found, key=str)]
+    return [Axiom(form, p, c, list(values), limit) for form, p, c, values, limit in sorted(found, key=str)]
 
 
 def _labels(graph: Graph, schema: list[Triple]) -> dict[str, str]:
@@ -160,20 +163,22 @@ def _counts(
     def having(how: str) -> Array:
         return _table(((ids[k], classes[c]) for k, given, c in found["kind-classes"] if given == how and k in ids), 2)
 
-    def row(predicate: str, side: str) -> int:
-        return 2 * index[predicate] + (side != OBJECT)
+    def direction(predicate: str, side: str) -> int:
+        return direction_of(index[predicate], side != OBJECT)
 
     sizes = np.zeros((len(index), 2, 2), np.int64)
     for p, size, subjects, objects, *_ in found["relations"]:
         sizes[index[p]] = [[integer(size), integer(objects)], [integer(size), integer(subjects)]]
-    degrees = ((row(p, side), ids[k], integer(d), integer(n)) for p, side, k, d, n in found["cardinality"] if k in ids)
+    degrees = (
+        (direction(p, side), ids[k], integer(d), integer(n)) for p, side, k, d, n in found["cardinality"] if k in ids
+    )
     pairs = ((index[p], ids[a], ids[b], integer(n)) for p, a, b, n in found["kind-pairs"] if a in ids and b in ids)
     return Counts(
-        kind=np.array([ids[name] for name in names], np.int64),
+        class_set=np.array([ids[name] for name in names], np.int64),
         classes=having(iri("kg:class")),
         stated=having(iri("kg:stated")),
         sizes=sizes.reshape(-1, 2),
-        support=_table(((row(p, side), classes[c], integer(n)) for p, side, c, n in found["support"]), 3),
+        support=_table(((direction(p, side), classes[c], integer(n)) for p, side, c, n in found["support"]), 3),
         cardinality=_table(degrees, 4),
         pairs=_table(pairs, 4),
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kgfuzzy.arrays import Array
-from kgfuzzy.statistics.graph import Counts, Graph
+from kgfuzzy.graph.graph import Counts, Graph
 from kgfuzzy.terms import TYPE, Triple, is_literal
 from kgfuzzy.verdicts.effects import Effects
 
@@ -75,7 +75,7 @@ def _implied(graph: Graph, facts: Array) -> Array:
 
 
 def _retyped(graph: Graph, present: Collection[Triple], absent: Collection[Triple]) -> Counts:
-    """Each entity whose classes the verdicts change gets a kind of its own."""
+    """Each entity whose classes the verdicts change gets a class set of its own."""
     counts = graph.complete
     above = {c: {c} for c in range(len(graph.classes))}
     for c, superclass in graph.hierarchy.tolist():
@@ -85,14 +85,16 @@ def _retyped(graph: Graph, present: Collection[Triple], absent: Collection[Tripl
         for s, p, c in triples:
             if p == TYPE and graph.ids.get(s, graph.entities) < graph.entities and c in graph.class_ids:
                 changes.setdefault(graph.ids[s], (set(), set()))[side].add(graph.class_ids[c])
-    kind, classes, stated = counts.kind.copy(), [counts.classes], [counts.stated]
-    fresh = max(kind.max(initial=0), counts.classes[:, 0].max(initial=0)) + 1
+    class_set, classes, stated = counts.class_set.copy(), [counts.classes], [counts.stated]
+    fresh = max(class_set.max(initial=0), counts.classes[:, 0].max(initial=0)) + 1
     for entity, (gained, lost) in sorted(changes.items()):
-        was_stated, was_known = (set(t[t[:, 0] == kind[entity], 1].tolist()) for t in (counts.stated, counts.classes))
+        was_stated, was_known = (
+            set(t[t[:, 0] == class_set[entity], 1].tolist()) for t in (counts.stated, counts.classes)
+        )
         doubted = set().union(*(above[c] for c in lost & was_stated))
         is_stated = set().union(*(above[c] for c in gained | (was_stated - doubted)))
         if is_stated != was_stated:
-            kind[entity], fresh = fresh, fresh + 1
+            class_set[entity], fresh = fresh, fresh + 1
             for table, held in ((stated, is_stated), (classes, is_stated | (was_known - doubted))):
-                table.append(np.array([(kind[entity], c) for c in sorted(held)], np.int64).reshape(-1, 2))
-    return replace(counts, kind=kind, classes=np.concatenate(classes), stated=np.concatenate(stated))
+                table.append(np.array([(class_set[entity], c) for c in sorted(held)], np.int64).reshape(-1, 2))
+    return replace(counts, class_set=class_set, classes=np.concatenate(classes), stated=np.concatenate(stated))

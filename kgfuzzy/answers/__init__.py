@@ -1,1 +1,0 @@
-"""Answers: metrics, predictions, suggestions and findings, from a trained model."""

@@ -1,0 +1,1 @@
+"""Findings: the searches for missing and wrong triples. They know no format."""

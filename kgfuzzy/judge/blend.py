@@ -1,0 +1,138 @@
+"""The blend ranks answers: the embedding's score plus each kind of evidence, weighted for each direction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgfuzzy.arrays import Array, find, ranks_within, totals
+from kgfuzzy.embedding.vectors import Embedding
+from kgfuzzy.graph.directions import Direction
+from kgfuzzy.judge.evidence import EVIDENCE
+from kgfuzzy.judge.evidence.base import ByPair, Case, Evidence, Signal
+from kgfuzzy.judge.features import priors
+from kgfuzzy.rules.paths import PathRules
+from kgfuzzy.rules.rule import Reason
+
+EMBEDDING = "embedding"
+RIVALS = 24  # usual answers against which a reason's worth is measured
+REASONS = 3
+Weights = dict[str, Array]  # for the embedding and each kind of evidence in use: (directions, features)
+E = TypeVar("E", bound=Evidence)
+
+
+def prior_weights(directions: int, evidence: Sequence[type[Evidence]]) -> Weights:
+    values = {EMBEDDING: np.array([0.5 if evidence else 1.0], np.float32)}
+    values |= {each.name: priors(each.features) for each in evidence}
+    return {name: np.tile(weights, (directions, 1)) for name, weights in values.items()}
+
+
+class EvidenceSet:
+    """Every kind of evidence on one view. Each keeps what it has worked out."""
+
+    def __init__(self, rules: PathRules) -> None:
+        self.rules, self.view = rules, rules.view
+        self.by_name = {each.name: each(rules) for each in EVIDENCE}
+
+    def of(self, wanted: type[E]) -> E:
+        return next(each for each in self.by_name.values() if isinstance(each, wanted))
+
+
+class Blend:
+    def __init__(self, evidence: EvidenceSet, embedding: Embedding, weights: Weights) -> None:
+        self.evidence, self.view, self.embedding, self.weights = evidence, evidence.view, embedding, weights
+        self.in_use = {name: each for name, each in evidence.by_name.items() if name in weights}
+
+    def ask(self, direction: Direction, given: Array) -> "Questions":
+        signals = {name: each.signal(direction, given) for name, each in self.in_use.items()}
+        return Questions(self, direction, given, signals)
+
+    def scores(self, direction: Direction, given: Array) -> Tensor:
+        """(questions, entities)."""
+        once, line = np.unique(given, return_inverse=True)
+        if len(once) < len(given):
+            return self.ask(direction, once).scores()[line]
+        return self.ask(direction, given).scores()
+
+
+@dataclass
+class Questions:
+    """A batch of questions in one direction, with the evidence for them."""
+
+    blend: Blend
+    direction: Direction
+    given: Array
+    signals: Mapping[str, Signal]
+
+    def scores(self, pool: Array | None = None) -> Tensor:
+        """(questions, candidates) over a sorted pool, or over all entities."""
+        weights, scores = self.blend.weights, self.blend.embedding.scores(self.direction, self.given, pool)
+        if self.signals:
+            scores *= float(weights[EMBEDDING][self.direction, 0])
+        for name, signal in self.signals.items():
+            signal.add(scores, weights[name][self.direction], pool)
+        return scores
+
+    def features(self, candidates: Array, question: Array | None = None) -> dict[str, Array]:
+        """(n, k, features) by evidence, for the (n, k) unstated candidates of every question or of the given ones."""
+        question = np.arange(len(self.given)) if question is None else question
+        found = {EMBEDDING: self.blend.embedding.scores(self.direction, self.given[question], candidates).cpu().numpy()}
+        question = question.repeat(candidates.shape[1])
+        for name, signal in self.signals.items():
+            found[name] = signal.at(question, candidates.ravel(), np.zeros_like(question))
+        return {name: values.reshape(*candidates.shape, -1) for name, values in found.items()}
+
+    def contributions(self, features: Mapping[str, Array]) -> dict[str, Array]:
+        """What each kind of evidence adds to the score."""
+        return {name: values @ self.blend.weights[name][self.direction] for name, values in features.items()}
+
+    def shortlist(self, size: int, pool: Array, readiness: Array) -> Array:
+        """(questions, k) candidates that are no stated answers, or -1, without scoring all entities.
+
+        They are the best of a pool, and the best of those that sparse evidence names, given each entity's `readiness`.
+        """
+        view, weights = self.blend.view, self.blend.weights
+        scores = self.scores(pool).cpu()
+        question, answer = view.index.answers(self.direction, self.given)
+        column, inside = find(pool, answer)
+        scores[question[inside], column[inside]] = -torch.inf
+        values, columns = scores.topk(min(size, len(pool)))
+        best = np.where(values.isfinite(), pool[columns.numpy()], -1)
+        sparse = {name: signal for name, signal in self.signals.items() if isinstance(signal, ByPair)}
+        if not sparse or len(pool) == view.entities:
+            return best
+        keys, worth = totals(
+            np.concatenate([signal.keys for signal in sparse.values()]),
+            np.concatenate([signal.weighted(weights[name][self.direction]) for name, signal in sparse.items()]),
+        )
+        is_pooled = np.zeros(view.entities, bool)
+        is_pooled[pool] = True
+        wanted = ~is_pooled[keys % view.entities]
+        at, found = find(keys, question * view.entities + answer)
+        wanted[at[found]] = False
+        question, candidate = np.divmod(keys[wanted], view.entities)
+        place = ranks_within(question, worth[wanted] + readiness[candidate])
+        others = np.full((len(self.given), size), -1)
+        others[question[place < size], place[place < size]] = candidate[place < size]
+        return np.concatenate([best, others], 1)
+
+    def reasons(self, question: Array, answers: Array) -> list[list[Reason]]:
+        """For each answer to its question, the evidence that lifts it most above the direction's usual answers."""
+        view, random = self.blend.view, np.random.default_rng(0)
+        usual = view.index.pairs(self.direction)[1]
+        anyone = random.integers(view.entities, size=RIVALS // 4)
+        rivals = np.append(random.choice(usual, RIVALS) if len(usual) else usual, anyone)
+        candidates = np.column_stack([answers, np.tile(rivals, (len(answers), 1))])
+        parts = self.contributions(self.features(candidates, question))
+        lifts = np.stack([part[:, 0] - part[:, 1:].mean(1) for part in parts.values()], 1)
+        names, found = list(parts), []
+        for lift, given, answer in zip(lifts, self.given[question].tolist(), answers.tolist()):
+            case = Case(self.direction, given, answer)
+            telling = [names[i] for i in np.argsort(-lift)[:REASONS] if lift[i] > max(0.1 * lift.max(), 0)]
+            telling.sort(key=lambda name: name == EMBEDDING)  # it is the one that cannot be checked
+            reasons = (Reason(name) if name == EMBEDDING else self.blend.in_use[name].reason(case) for name in telling)
+            found.append([reason for reason in reasons if reason] or [Reason("nothing-for")])
+        return found

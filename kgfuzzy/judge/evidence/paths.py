@@ -1,0 +1,133 @@
+"""Evidence from path rules: paths that usually imply the predicate join the two entities."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from kgfuzzy.arrays import Array, grouped
+from kgfuzzy.graph.directions import Direction
+from kgfuzzy.judge.evidence.base import ByPair, Case, Evidence, Signal
+from kgfuzzy.judge.features import Feature, columns
+from kgfuzzy.rules.mining import RULES
+from kgfuzzy.rules.paths import UNSEEN
+from kgfuzzy.rules.rule import Reason
+from kgfuzzy.rules.walks import Path
+
+TOGETHER = (
+    Feature("best_confidence", prior=2.0),
+    Feature("log_best_confidence", prior=0.3),
+    Feature("summed_confidence"),
+    Feature("log_summed_confidence", prior=0.5),
+    Feature("share_of_walks", is_for_stated=False),  # the walks to its rivals may lead through the fact
+    Feature("any_rule"),
+)
+EACH = tuple(Feature(f"walks_of_rule_{i}", is_shared=False) for i in range(RULES))
+STRONG = 0.5  # the confidence from which a rule that does not apply speaks against a fact
+
+
+class Paths(Evidence):
+    name, features = "paths", TOGETHER + EACH
+
+    def signal(self, direction: Direction, given: Array) -> Signal:
+        paths, entities = self.rules.of(direction), self.view.entities
+        if not paths:
+            return ByPair(given[:0], entities, np.zeros((0, len(self.features)), np.float32))
+        reached, tally = self.rules.walker.follow(paths, given), self.rules.tally(direction)
+        # From here on, each array has an element for each rule and pair that it joins.
+        sizes = [len(reach.node) for reach in reached]
+        keys, pair = grouped(np.concatenate([reach.question * entities + reach.node for reach in reached]))
+        strength = np.log2(1 + np.concatenate([reach.walks for reach in reached], dtype=np.float32))
+        shares = [reach.walks / np.bincount(reach.question, reach.walks)[reach.question] for reach in reached]
+        share = np.concatenate(shares, dtype=np.float32)
+        confidence = np.repeat(tally.confidence.astype(np.float32), sizes)
+
+        def if_stated(pairs: Array) -> Array:
+            wanted, position = np.unique(pairs, return_inverse=True)
+            place = np.full(len(keys), -1)
+            place[wanted] = np.arange(len(wanted))
+            at = np.flatnonzero(place[pair] >= 0)
+            rule, question = np.searchsorted(np.cumsum(sizes), at, "right"), keys[pair[at]] // entities
+            is_counted = np.isin(given, self.rules.sample(direction))[question]
+            # An entity that loses its only answer takes all its cases out of the tally.
+            leaves = is_counted & (self.view.index.degree(direction, given) == 1)[question]
+            its_cases = np.stack([np.bincount(reach.question, minlength=len(given)) for reach in reached])
+            holds = np.maximum(tally.holds[rule] - is_counted, 0)
+            without = holds / (tally.cases[rule] - leaves * its_cases[rule, question] + UNSEEN)
+            return _together(place[pair[at]], len(wanted), without.astype(np.float32), strength[at], share[at])[
+                position
+            ]
+
+        starts = np.cumsum([0, *sizes, *[0] * (RULES - len(paths))])
+        each = sparse.csc_array((strength, pair, starts), (len(keys), RULES))
+        return ByPair(keys, entities, _together(pair, len(keys), confidence, strength, share), each, if_stated)
+
+    def best_rule(self, direction: Direction, features: Array) -> Array:
+        """The position of the most confident rule that joins each pair, or -1."""
+        confidence = self.rules.tally(direction).confidence
+        joins = features[..., len(TOGETHER) : len(TOGETHER) + len(confidence)] > 0
+        return np.insert(joins * confidence, 0, 0, axis=-1).argmax(-1) - 1
+
+    def reason(self, case: Case) -> Reason | None:
+        return self._against(case) if case.is_stated else self._for(case)
+
+    def _most_telling(self, direction: Direction, least: float = 0) -> list[Path]:
+        """The surest first. Of two that are about as sure, the shorter is easier to check."""
+        scored = zip(self.rules.of(direction), self.rules.tally(direction).confidence)
+        ordered = sorted(scored, key=lambda pair: -pair[1] * 0.97 ** len(pair[0]))
+        return [path for path, confidence in ordered if confidence >= least]
+
+    def _for(self, case: Case) -> Reason | None:
+        for path in self._most_telling(case.direction):
+            if nodes := self.rules.walker.witness(path, case.given, case.answer):
+                facts = [self.graph.triple(hop.direction.facts(*ends)) for hop, ends in zip(path, pairwise(nodes))]
+                from_subject = facts[::-1] if case.direction.asks_subject else facts
+                return Reason("path", self.rules.rule(case.direction, path), facts=tuple(from_subject))
+        return None
+
+    def _against(self, case: Case) -> Reason | None:
+        """A strong rule, and the answer that it gives instead, if no strong rule accounts for this fact."""
+        strong = self._most_telling(case.direction, STRONG)
+        if not strong:
+            return Reason("no-path") if self.rules.of(case.direction) and not self._for(case) else None
+        if any(self.rules.walker.witness(path, case.given, case.answer) for path in strong):
+            return None
+        reached = self.rules.walker.follow(strong, np.array([case.given]))
+        for path, reach in zip(strong, reached):
+            if len(reach.node):
+                is_unstated = ~self.view.index.holds(case.direction, case.given, reach.node)
+                best = reach.node[np.lexsort((reach.walks, is_unstated))[-1]]
+                instead = self.graph.triple(case.direction.facts(case.given, best))
+                return Reason("path-elsewhere", self.rules.rule(case.direction, path), facts=(instead,))
+        rule = self.rules.rule(case.direction, strong[0])
+        is_usual = rule.support.holds > STRONG * self.view.counts.sizes[case.direction, 0]
+        return Reason("path-absent", rule) if is_usual else Reason("no-path")
+
+
+def _together(pair: Array, pairs: int, confidence: Array, strength: Array, share: Array) -> Array:
+    best = np.zeros(pairs, np.float32)
+    np.maximum.at(best, pair, confidence)
+    summed = np.bincount(pair, confidence * strength, pairs).astype(np.float32)
+    of_walks = np.bincount(pair, confidence * share, pairs).astype(np.float32)
+    values = {
+        "best_confidence": best,
+        "log_best_confidence": np.log1p(best * 100),
+        "summed_confidence": np.log1p(summed),
+        "log_summed_confidence": np.log1p(summed * 30),
+        "share_of_walks": np.log1p(of_walks * 1000),
+        "any_rule": 1,
+    }
+    return columns(TOGETHER, values)
+
+
+class Reflexive(Evidence):
+    """Embeddings put an entity near itself, whether or not the predicate ever links one to itself."""
+
+    name, features = "reflexive", (Feature("is_itself", prior=-3.0),)
+
+    def signal(self, direction: Direction, given: Array) -> Signal:
+        keys = np.arange(len(given)) * self.view.entities + given
+        return ByPair(keys, self.view.entities, self.columns(is_itself=np.ones(len(given))))
+
+    def reason(self, case: Case) -> Reason | None:
+        return Reason("itself") if case.given == case.answer else None

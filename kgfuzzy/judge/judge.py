@@ -1,0 +1,180 @@
+"""The judge: one probability for each triple, whoever asks and from whichever end.
+
+| The triple is | It is judged by |
+| a stated link or class | `stated.py` or `classes.py`, and then `conflicts.py` for the rules that it breaks |
+| an unstated link, class or value | `unstated.py`, `classes.py` or `values.py`, unless it is a contradiction |
+| owl:sameAs | `identity.py` |
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from kgfuzzy.arrays import Array, find
+from kgfuzzy.graph import triples as encoded
+from kgfuzzy.graph.triples import IS_A
+from kgfuzzy.judge import shares
+from kgfuzzy.judge.blend import Blend
+from kgfuzzy.judge.classes import Classes
+from kgfuzzy.judge.completeness import Completeness
+from kgfuzzy.judge.conflicts import SHOWN, Conflicts
+from kgfuzzy.judge.identity import Identity
+from kgfuzzy.judge.stated import Stated
+from kgfuzzy.judge.status import Settled, Status
+from kgfuzzy.judge.unstated import Unstated
+from kgfuzzy.judge.values import Values
+from kgfuzzy.rules.checker import Checker
+from kgfuzzy.rules.rule import Reason, Rule
+
+DOUBTED = 0.5  # the probability below which the evidence speaks against a triple
+
+
+class Judge:
+    """Triples are (n, 3) arrays as in `graph/triples.py`."""
+
+    def __init__(self, blend: Blend, completeness: Completeness, calibration: Array) -> None:
+        self.blend, self.view, self.graph, self.completeness = blend, blend.view, blend.view.graph, completeness
+        self.unstated_links, self.stated_links = Unstated(blend, completeness, calibration), Stated(blend.evidence)
+
+    def probabilities(self, triples: Array) -> Array:
+        status = self.status(triples)
+        found = (status == Status.ACCEPTED).astype(float)
+        if len(stated := np.flatnonzero(status == Status.STATED)):
+            found[stated] = 1 - self.conflicts.doubt(triples[stated])
+        if len(entailed := np.flatnonzero(status == Status.ENTAILED)):
+            found[entailed] = self._of_entailed(triples[entailed])
+        unstated = np.flatnonzero(status == Status.OPEN)
+        unstated = unstated[~self.contradicts(triples[unstated])]
+        classes, values, links = (unstated[mask] for mask in self._forms(triples[unstated]))
+        if len(classes):
+            found[classes] = self.classes.probabilities(triples[classes])
+        found[values] = [self.values.probability(*triple) for triple in triples[values].tolist()]
+        found[links] = self.unstated_links.probabilities(triples[links])
+        return found
+
+    def reasons(self, triples: Array, probabilities: Array) -> list[list[Reason]]:
+        """What speaks for each unstated triple, and against each stated one that is in doubt."""
+        status = self.status(triples)
+        found = [[] if each == Status.OPEN else [Reason(Status(each).name.lower())] for each in status]
+        for i in np.flatnonzero((status == Status.ENTAILED) & (probabilities < DOUBTED)):
+            premises = self.settled.premises(triples[[i]])[1][:SHOWN]
+            found[i] = [Reason("doubted-premises", facts=tuple(encoded.spelled(self.graph, each) for each in premises))]
+        doubted = np.flatnonzero((status == Status.STATED) & (probabilities < 1 - 2 * shares.WRONG))
+        for i, against in zip(doubted, self.reasons_against(triples[doubted])):
+            found[i] += against
+        unstated = np.flatnonzero(status == Status.OPEN)
+        for violations in self.checker.violations(triples[unstated], contradictions_only=True):
+            for i in unstated[violations.positions]:
+                found[i] = found[i] or [Reason("contradiction", violations.rule)]
+        unstated = unstated[[not found[i] for i in unstated]]
+        classes, values, links = (unstated[mask] for mask in self._forms(triples[unstated]))
+        for i, reasons in zip(links, self.unstated_links.reasons(triples[links])):
+            found[i] = reasons
+        if len(classes):
+            for i, reasons in zip(classes, self.classes.reasons(triples[classes], probabilities[classes] > 0.1)):
+                found[i] = reasons
+        for i in values:
+            found[i] = [Reason("nothing-for")]
+        return found
+
+    def reasons_against(self, triples: Array, rules: Sequence[Rule] | None = None) -> list[list[Reason]]:
+        """For stated triples: a rule that each breaks, and the evidence against it.
+
+        Of several broken rules it is the gravest, unless `rules` names one for each triple.
+        """
+        found: list[list[Reason]] = [[] for _ in triples]
+        if not len(triples):
+            return found
+        for i, member in zip(*self.conflicts.memberships(triples)):
+            if not found[i] or (rules and rules[i] == self.conflicts.rule(member)):
+                found[i] = self.conflicts.reasons(member)
+        # Beside a broken rule, evidence is worth telling only if it would raise doubts by itself.
+        is_telling = (self._doubts(triples) > DOUBTED) | np.array([not reasons for reasons in found])
+        classes, _, links = (np.flatnonzero(mask & is_telling) for mask in self._forms(triples))
+        for i, reasons in zip(links, self.stated_links.reasons(triples[links])):
+            found[i] += reasons
+        if len(classes):
+            for i, reasons in zip(classes, self.classes.reasons(triples[classes], np.zeros(len(classes), bool))):
+                found[i] += reasons
+        return found
+
+    def corrections(self, triples: Array) -> Array:
+        """For each stated triple, the one that the evidence prefers in its place; or else itself."""
+        found = triples.copy()
+        classes, _, links = self._forms(triples)
+        links[links] = self.graph.targets[triples[links, 1]]
+        found[links] = self.unstated_links.alternatives(triples[links])
+        if classes.any():
+            found[classes] = self.classes.alternatives(triples[classes])
+        is_usable = self.status(found) == Status.OPEN
+        for violations in self.checker.violations(found[links], contradictions_only=True):
+            if violations.may_stay is None:  # a maximum is no obstacle, since the correction frees a place
+                is_usable[np.flatnonzero(links)[violations.positions]] = False
+        return np.where(is_usable[:, None], found, triples)
+
+    def status(self, triples: Array) -> Array:
+        return self.settled.status(triples)
+
+    def contradicts(self, triples: Array) -> Array:
+        """Whether each would make the graph inconsistent."""
+        found = self.graph.literal[triples[:, 0]]
+        for violations in self.checker.violations(triples, contradictions_only=True) if len(triples) else ():
+            found[violations.positions] = True
+        return found
+
+    @cached_property
+    def checker(self) -> Checker:
+        return Checker(self.view)
+
+    @cached_property
+    def classes(self) -> Classes:
+        return Classes(self.view, self.completeness.override)
+
+    @cached_property
+    def conflicts(self) -> Conflicts:
+        return Conflicts(self.checker, self._doubts)
+
+    @cached_property
+    def identity(self) -> Identity:
+        return Identity(self.conflicts)
+
+    @cached_property
+    def values(self) -> Values:
+        return Values(self.checker.ontology, self.completeness.override)
+
+    @cached_property
+    def settled(self) -> Settled:
+        return Settled(self.checker.ontology)
+
+    def _of_entailed(self, triples: Array) -> Array:
+        """Certain, unless all the premises of one are doubted: a wrong fact must not make others certain."""
+        position, premises = self.settled.premises(triples)
+        best = np.where(np.bincount(position, minlength=len(triples)) > 0, 0.0, 1.0)
+        np.maximum.at(best, position, self.probabilities(premises))
+        return np.where(best < DOUBTED, best, 1)
+
+    def _forms(self, triples: Array) -> tuple[Array, Array, Array]:
+        """Which triples are classes, values that only describe, and links."""
+        is_class = triples[:, 1] == IS_A
+        is_value = ~is_class & (triples[:, 2] >= self.view.entities)
+        return is_class, is_value, ~is_class & ~is_value
+
+    def _doubts(self, triples: Array) -> Array:
+        """The chance that each stated triple is wrong, by its own evidence. It is worked out once."""
+        keys, doubts = self._known_doubts
+        at = find(keys, encoded.keys(self.graph, triples))[0]
+        new_at, first = np.unique(at[np.isnan(doubts[at])], return_index=True)
+        new = triples[np.isnan(doubts[at])][first]
+        classes, _, links = self._forms(new)
+        ratios = np.ones(len(new))
+        ratios[links] = self.stated_links.likelihood_ratios(new[links])
+        if classes.any():
+            ratios[classes] = self.classes.likelihood_ratios(new[classes])
+        doubts[new_at] = shares.doubt(ratios) * ~(self.status(new) == Status.ACCEPTED)
+        return doubts[at]
+
+    @cached_property
+    def _known_doubts(self) -> tuple[Array, Array]:
+        keys = self.checker.ontology.stated.keys
+        return keys, np.full(len(keys), np.nan)

@@ -1,0 +1,105 @@
+"""Which questions are worth asking, and the few candidates of each that are worth judging."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from kgfuzzy.arrays import Array, batches, positions_by_value
+from kgfuzzy.graph.directions import Direction
+from kgfuzzy.judge.blend import Blend, Questions
+from kgfuzzy.judge.evidence.cardinality import Cardinality
+
+POOL = 1024  # entities that are scored for every question of a direction; the others need sparse evidence
+SHORTLIST = 12  # candidates of a question from the pool, and as many from outside it
+BATCH = 256  # questions
+NO_SCORE = -1e4
+
+
+class Candidates(NamedTuple):
+    """Unstated answers as the blend sees them. Each array but `given` begins with (questions, candidates)."""
+
+    direction: Direction
+    given: Array
+    answers: Array  # -1 for none
+    evidence: dict[str, Array]  # the features of each kind of evidence
+    scores: Array
+    log_share: Array  # of each in a softmax over the question's best candidates
+
+
+class LinkBatch(NamedTuple):
+    """Some links of one predicate, as answers to a batch of questions in its narrow direction."""
+
+    asked: Questions
+    positions: Array  # among all the links
+    question: Array  # in the batch
+    answer: Array
+
+
+class Shortlists:
+    def __init__(self, blend: Blend) -> None:
+        self.blend, self.view, self.cardinality = blend, blend.view, blend.evidence.of(Cardinality)
+        self.pool = lru_cache(8)(self._pool)
+
+    def best(self, asked: Questions) -> Candidates:
+        """The likeliest candidates of each question."""
+        answers = asked.shortlist(SHORTLIST, *self.pool(asked.direction))
+        evidence = asked.features(answers.clip(0))
+        scores = np.where(answers < 0, NO_SCORE, sum(asked.contributions(evidence).values()))
+        return Candidates(asked.direction, asked.given, answers, evidence, scores, _log_share(scores, scores))
+
+    def beside_best(self, batch: LinkBatch) -> Candidates:
+        """One line for each link. Its share is the one that it would have on its question's shortlist."""
+        asked, question, answers = batch.asked, batch.question, batch.answer[:, None]
+        best, evidence = self.best(asked), asked.features(answers, question)
+        scores = np.sum(list(asked.contributions(evidence).values()), 0)
+        of_others = np.where(best.answers[question] == answers, NO_SCORE, best.scores[question])
+        log_share = _log_share(scores, np.column_stack([scores, of_others]))
+        return Candidates(asked.direction, asked.given[question], answers, evidence, scores, log_share)
+
+    def of_questions(self, direction: Direction, given: Array) -> Iterator[Candidates]:
+        return (self.best(self.blend.ask(direction, batch)) for batch in batches(given, BATCH))
+
+    def batches_of(self, links: Array) -> Iterator[LinkBatch]:
+        for p, of_predicate in positions_by_value(links[:, 1]):
+            direction = self.view.narrow_direction(p)
+            given, answer = direction.ends(links[of_predicate])
+            askers, question = np.unique(given, return_inverse=True)
+            for number, inside in positions_by_value(question // BATCH):
+                asked = self.blend.ask(direction, askers[number * BATCH : (number + 1) * BATCH])
+                for part in batches(inside, 32 * BATCH):
+                    yield LinkBatch(asked, of_predicate[part], question[part] % BATCH, answer[part])
+
+    def askable(self, direction: Direction) -> Array:
+        """The entities that may lack an answer in the direction, the likeliest first."""
+        possible = np.flatnonzero(self.may_answer(direction.reverse))
+        return possible[np.argsort(-self.cardinality.log_rate(direction.reverse, possible), kind="stable")]
+
+    def may_answer(self, direction: Direction) -> Array:
+        """(entities,) whether a peer, or an entity of one of its most specific classes, ever answers the direction."""
+        view = self.view
+        groups = np.bincount(view.degree_histogram(direction)[0], minlength=len(view.peer_group_sizes)) > 0
+        class_sets = groups[view.peer_group_of_class_set]
+        class_sets |= self._specific_classes @ (self._specific_classes.T @ class_sets) > 0
+        return class_sets[view.class_set] & ~self._is_barred(direction)
+
+    @cached_property
+    def _specific_classes(self) -> Any:
+        return self.view.taxonomy.most_specific(self.view.classes)
+
+    def _is_barred(self, direction: Direction) -> Array:
+        """A literal is never a subject."""
+        return self.view.graph.literal[: self.view.entities] & direction.asks_subject
+
+    def _pool(self, direction: Direction) -> tuple[Array, Array]:
+        """The entities that answer the direction most readily, and how readily each entity does."""
+        readiness = self.cardinality.log_rate(direction, np.arange(self.view.entities))
+        readiness = readiness - 1e3 * self._is_barred(direction)
+        return np.sort(np.argsort(-readiness, kind="stable")[:POOL]), readiness
+
+
+def _log_share(scores: Array, of_all: Array) -> Array:
+    total = logsumexp(np.sort(of_all)[:, -SHORTLIST:], 1, keepdims=True)
+    return np.maximum(scores - total, -20)

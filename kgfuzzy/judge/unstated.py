@@ -1,0 +1,133 @@
+"""The chance that a link is true though the graph lacks it. `shares.py` says what f and m are.
+
+Two things must hold: the question lacks an answer, and this candidate is the one. Counts give a first estimate of both,
+and a logistic model corrects it. That is the probability if m is at the low end of what is likely. It is then averaged
+over m, which makes it likelier that an answer is lacking, but not that this is the one.
+
+A link is always judged in its predicate's narrow direction, against the same shortlist of rivals, so the way in which
+it was asked for makes no difference.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from kgfuzzy.arrays import Array
+from kgfuzzy.judge.blend import EMBEDDING, Blend
+from kgfuzzy.judge.completeness import Completeness
+from kgfuzzy.judge.evidence.base import Evidence
+from kgfuzzy.judge.evidence.paths import Paths
+from kgfuzzy.judge.evidence.traits import Traits
+from kgfuzzy.judge.features import Feature, columns, named
+from kgfuzzy.judge.shortlists import Candidates, Shortlists
+from kgfuzzy.rules.rule import Reason
+
+WITHOUT_RULE = 0.15  # the most that the counts grant a candidate which no rule names
+SURE, TOGETHER = 0.8, 2.5  # of the answers that a rule of this confidence names, about so many may be lacking at once
+FEATURES = (
+    Feature("from_counts", prior=1.0),  # the first estimate, as log odds
+    Feature("log_share"),
+    Feature("lead"),  # grows as the share nears 1
+    Feature("score"),
+    Feature("path_confidence"),
+    Feature("log_path_confidence"),
+    Feature("given_trait_confidence"),
+    Feature("answer_trait_confidence"),
+    Feature("answer_log_rate"),
+    Feature("given_rate"),
+    Feature("given_log_rate"),
+    Feature("given_log_degree"),
+    Feature("given_has_none"),
+    Feature("constant"),
+)
+
+
+class Estimate(NamedTuple):
+    features: Array  # (questions, candidates, features)
+    lacks_one: Array  # (questions, 1) the chance that each question lacks an answer, at the low end of m
+
+
+class Unstated:
+    def __init__(self, blend: Blend, completeness: Completeness, calibration: Array) -> None:
+        """`calibration` holds the (predicates, features) weights."""
+        self.view, self.completeness, self.calibration = blend.view, completeness, calibration
+        self.shortlists, self.paths = Shortlists(blend), blend.evidence.of(Paths)
+
+    def probabilities(self, links: Array) -> Array:
+        found = np.zeros(len(links))
+        for batch in self.shortlists.batches_of(links):
+            found[batch.positions] = self.of_candidates(self.shortlists.beside_best(batch))[:, 0]
+        return found
+
+    def of_candidates(self, candidates: Candidates) -> Array:
+        """(questions, candidates) probabilities."""
+        direction, (features, lacks_one) = candidates.direction, self.estimate(candidates)
+        at_low_m = expit((features @ self.calibration[direction.predicate]).astype(float))
+        is_the_one = np.clip(at_low_m / lacks_one, 1e-30, 1)
+        odds_of_stated = at_low_m / is_the_one / self.completeness.low_odds(direction)
+        best_rule = self.paths.best_rule(direction, _features_of(Paths, candidates))
+        is_lacking = self.completeness.probability(direction, odds_of_stated.ravel(), best_rule.ravel())
+        return is_lacking.reshape(is_the_one.shape) * is_the_one * (candidates.answers >= 0)
+
+    def estimate(self, candidates: Candidates, has_more: Any = 0) -> Estimate:
+        """`has_more` is 1 for a question that has a held-out answer, which the blend has not seen."""
+        direction, given, answers = candidates.direction, candidates.given, candidates.answers
+        path = named(Paths.features, _features_of(Paths, candidates))
+        trait = named(Traits.features, _features_of(Traits, candidates))
+        degree = self.view.index.degree(direction, given)
+        rate = self.completeness.rate(direction, given, degree, has_more)
+        lacks_one = np.minimum(rate * self.completeness.low_odds(direction), 1)[:, None]
+
+        share, confidence = np.exp(candidates.log_share), np.maximum(path["best_confidence"], trait["given_confidence"])
+        is_the_one = np.minimum(share, WITHOUT_RULE + (1 - WITHOUT_RULE) * confidence)
+        if not self.completeness.is_single_valued(direction):
+            if_sure = path["best_confidence"] * np.minimum(TOGETHER * share, 1)
+            is_the_one = np.maximum(is_the_one, if_sure * (path["best_confidence"] > SURE))
+
+        log_rate = self.shortlists.cardinality.log_rate
+        given_log_rate = np.minimum(log_rate(direction.reverse, given), 1)[:, None]
+        answer_log_rate = np.minimum(log_rate(direction, answers.ravel().clip(0)), 1)
+        values = {
+            "from_counts": logit(np.clip(lacks_one * is_the_one, 1e-15, 0.98)),
+            "log_share": candidates.log_share,
+            "lead": -np.log(1.01 - share),
+            "score": candidates.scores / 4,
+            "path_confidence": path["best_confidence"],
+            "log_path_confidence": path["log_best_confidence"] / 2,
+            "given_trait_confidence": trait["given_confidence"],
+            "answer_trait_confidence": trait["answer_confidence"],
+            "answer_log_rate": answer_log_rate.reshape(answers.shape),
+            "given_rate": np.exp(given_log_rate),
+            "given_log_rate": given_log_rate,
+            "given_log_degree": np.log1p(degree)[:, None],
+            "given_has_none": (degree == 0)[:, None],
+            "constant": 1,
+        }
+        return Estimate(columns(FEATURES, values), lacks_one)
+
+    def reasons(self, links: Array) -> list[list[Reason]]:
+        found: dict[int, list[Reason]] = {}
+        for asked, positions, question, answer in self.shortlists.batches_of(links):
+            found.update(zip(positions.tolist(), asked.reasons(question, answer)))
+        return [found[i] for i in range(len(links))]
+
+    def alternatives(self, links: Array) -> Array:
+        """For each stated link, the one that stands out among its rivals and has more evidence; or else itself."""
+        found = links.copy()
+        for asked, positions, question, answer in self.shortlists.batches_of(links):
+            rivals = self.shortlists.best(asked)
+            column = rivals.scores.argmax(1)[question]
+            leader, share = rivals.answers[question, column], np.exp(rivals.log_share[question, column])
+            parts = asked.contributions(asked.features(np.column_stack([answer, leader.clip(0)]), question))
+            # The embedding has memorised the stated answer.
+            of_stated, of_leader = (np.sum(list(parts.values()), 0) - parts[EMBEDDING]).T
+            is_better = (leader >= 0) & (share > 0.5) & (of_leader > of_stated)
+            found[positions[is_better]] = asked.direction.facts(asked.given[question], leader)[is_better]
+        return found
+
+
+def _features_of(evidence: type[Evidence], candidates: Candidates) -> Array:
+    """Zeros where the blend does not use this evidence."""
+    unused = np.zeros((*candidates.answers.shape, len(evidence.features)), np.float32)
+    return candidates.evidence.get(evidence.name, unused)

@@ -1,1 +1,0 @@
-"""Learning: constraints, membership, the sampler, the models and their training, on torch, on any device."""

@@ -1,0 +1,1 @@
+"""The forms of constraint, declared and learned. `rules/checker.py` lists them."""

@@ -1,0 +1,97 @@
+"""Path rules: where this path joins two entities, so does the predicate.
+
+A model keeps only the paths. Their counts are taken from the view at hand, so they are never out of date.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from kgfuzzy.arrays import Array, distinct
+from kgfuzzy.graph.directions import Direction, direction_of
+from kgfuzzy.graph.graph import Graph
+from kgfuzzy.graph.view import View
+from kgfuzzy.rules.rule import Rule, Step, Support
+from kgfuzzy.rules.walks import Hop, Leg, Path, Walker, reverse_path
+
+SAMPLE = 400  # entities from which a rule's confidence is counted
+MOST_CASES = 200_000  # from which a rule's support is left at a sample
+UNSEEN = 3  # cases that are assumed to go against any rule, so that a handful never makes it sure
+PEER = Step("peer")
+
+Paths = dict[Direction, list[Path]]
+
+
+class Tally(NamedTuple):
+    """A rule's cases among the entities that have an answer. One without any tells nothing about which is right."""
+
+    holds: Array  # (paths,)
+    cases: Array
+
+    @property
+    def confidence(self) -> Array:
+        return self.holds / (self.cases + UNSEEN)
+
+
+class PathRules:
+    def __init__(self, view: View, paths: Paths) -> None:
+        self.view, self.paths, self.walker = view, paths, Walker(view)
+        self.sample, self.rule = cache(self._sample), cache(self._rule)
+        self.tallies: dict[Direction, Tally] = {}
+
+    def of(self, direction: Direction) -> list[Path]:
+        return self.paths.get(direction, [])
+
+    def tally(self, direction: Direction) -> Tally:
+        if direction not in self.tallies:
+            self.tallies[direction] = self.counted(direction, self.of(direction), self.sample(direction))
+        return self.tallies[direction]
+
+    def counted(self, direction: Direction, paths: list[Path], starts: Array) -> Tally:
+        reached, index = self.walker.follow(paths, starts), self.view.index
+        holds = [index.holds(direction, starts[reach.question], reach.node).sum() for reach in reached]
+        return Tally(np.array(holds, int), np.array([len(reach.node) for reach in reached], int))
+
+    def _sample(self, direction: Direction) -> Array:
+        return np.random.default_rng(direction).permutation(distinct(self.view.index.pairs(direction)[0]))[:SAMPLE]
+
+    def _rule(self, direction: Direction, path: Path) -> Rule:
+        """The rule as it reads from subject to object, with all the pairs that its path joins as its cases."""
+        index, graph = self.view.index, self.view.graph
+        starts = np.random.default_rng(0).permutation(self.walker.links(path[0]).sources)
+        holds = cases = silent = done = 0
+        while done < len(starts) and cases < MOST_CASES:
+            affordable = MOST_CASES * done // max(cases, done, 1)
+            batch = starts[done : done + max(affordable, 64)]
+            (reach,) = self.walker.follow([path], batch)
+            holds += int(index.holds(direction, batch[reach.question], reach.node).sum())
+            silent += int((index.degree(direction, batch) == 0)[reach.question].sum())
+            cases += len(reach.node)
+            done += len(batch)
+        head = Step.along(graph, Direction.to_objects(direction.predicate))
+        body = as_steps(graph, reverse_path(path) if direction.asks_subject else path)
+        return Rule("path", head, body, Support(holds, cases, silent, sampled=done < len(starts)))
+
+
+def as_steps(graph: Graph, path: Path) -> tuple[Step, ...]:
+    steps = []
+    for hop in path:
+        steps.append(Step.along(graph, hop.direction))
+        if hop.leg == Leg.BACK:
+            steps.append(PEER)
+    return tuple(steps)
+
+
+def as_path(graph: Graph, steps: Iterable[Sequence[str | Sequence[str]]]) -> Path | None:
+    """The path that the steps spell, unless the graph lacks one of their predicates."""
+    hops: list[Hop] = []
+    for name, terms in steps:
+        if name == PEER.name:
+            hops[-2:] = Hop(hops[-2].direction, Leg.OUT), Hop(hops[-1].direction, Leg.BACK)
+        elif terms[0] in graph.predicate_ids:
+            hops.append(Hop(Direction(direction_of(graph.predicate_ids[terms[0]], name == "object-of"))))
+        else:
+            return None
+    return tuple(hops)

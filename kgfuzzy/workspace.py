@@ -1,0 +1,170 @@
+"""A dataset's place in a store: its graphs, its prepared arrays and its shelf of models.
+
+Models and exports stand on this. `Dataset` adds the commands.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kgfuzzy import inventory
+from kgfuzzy.errors import KgfuzzyError, UsageError
+from kgfuzzy.names import Names
+from kgfuzzy.results import Table
+from kgfuzzy.settings import Preparation, require
+from kgfuzzy.sources.changes import Sources
+from kgfuzzy.sources.parts import FACTS, SPLIT
+from kgfuzzy.sources.record import Record
+from kgfuzzy.store import files, locks
+from kgfuzzy.store.base import Graphs, Store
+from kgfuzzy.store.embedded import EmbeddedStore
+from kgfuzzy.store.manifest import FORMAT, Manifest
+from kgfuzzy.store.shelf import Shelf
+from kgfuzzy.verdicts import ledger as ledgers
+from kgfuzzy.verdicts import rows as stated_rows
+from kgfuzzy.verdicts import suggestions
+from kgfuzzy.verdicts.effects import Effects
+
+if TYPE_CHECKING:
+    from kgfuzzy.graph.graph import Graph
+
+File = str | Path
+
+
+class Workspace:
+    def __init__(
+        self,
+        store: File = "store",
+        dataset: str = "default",
+        endpoint: str | None = None,
+        update_endpoint: str | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        self.root, self.name, self.endpoint, self.timeout = Path(store), files.valid_name(dataset), endpoint, timeout
+        self.folder = self.root / dataset
+        if self.root.exists() and not self.root.is_dir():
+            raise KgfuzzyError(f"The store {store} is a file. Give --store a folder.")
+        if update_endpoint and not endpoint:
+            raise UsageError("--update-endpoint needs --endpoint as well.")
+        require(timeout is None or 0 < timeout < 1e9, "timeout", timeout, "a number of seconds above 0")
+        self.shelf = Shelf(self.folder)
+        self.store: Store = EmbeddedStore(self.folder, timeout)
+        if endpoint:
+            from kgfuzzy.store.endpoint import EndpointStore
+
+            self.store = EndpointStore(dataset, self.folder, endpoint, update_endpoint, timeout)
+
+    def prepare(
+        self,
+        curation: str | None = None,
+        seed: int | None = None,
+        only: Iterable[str] | None = None,
+        ignore: Iterable[str] | None = None,
+    ) -> Table:
+        """Take in the verdicts, curate, split and compute the closure, unless that is done.
+
+        An option left out keeps its last value.
+        """
+        from kgfuzzy.statistics import extract
+
+        with self.reading() as (store, manifest):
+            last = Preparation(**manifest.preparation)
+            changes: dict[str, Any] = {"curation": curation, "seed": seed}
+            listed = {name: texts for name, texts in (("only", only), ("ignore", ignore)) if texts is not None}
+            changes |= {name: _predicates(store, manifest, texts) for name, texts in listed.items()}
+            outcome = manifest.prepared if has_taken_in_verdicts(store, manifest) else None
+        options = replace(last, **{name: value for name, value in changes.items() if value is not None})
+        if outcome is None or options != last:
+            from kgfuzzy.preparing import prepare
+
+            with self._writing() as store:
+                outcome = prepare(Sources(store), options)
+        elif extract.is_cached(manifest, self.folder / "arrays"):
+            return _sizes(outcome)
+        with locks.writing(self.folder / "lock"), self.reading() as (store, manifest):
+            if manifest.prepared:  # unless another command has loaded meanwhile
+                extract.keep(extract.cached(store, manifest, self.folder / "arrays"), self.folder / "arrays")
+        return _sizes(outcome)
+
+    def graph(self) -> "Graph":
+        """The prepared dataset as arrays."""
+        from kgfuzzy.statistics.extract import cached
+
+        with self.prepared() as (store, manifest):
+            return cached(store, manifest, self.folder / "arrays")
+
+    def with_verdicts(self, graph: "Graph") -> "Graph":
+        """The prepared graph under the verdicts that have been given since."""
+        from kgfuzzy.verdicts.overlay import overlaid
+
+        with self.reading(required=False) as (store, manifest):
+            if not manifest.exists or has_taken_in_verdicts(store, manifest):
+                return graph
+            return overlaid(graph, Effects(ledgers.read(store, manifest), Record(store, manifest)))
+
+    def save_suggestions(self, rows: Table, model: str) -> None:
+        with self._writing() as store:
+            store.replace("suggestions", suggestions.described(rows, model))
+
+    def as_stated(
+        self, rows: Sequence[dict[str, Any]], aliases: Mapping[str, str], with_sources: bool = False
+    ) -> Sequence[dict[str, Any]]:
+        """A model's rows with their triples as the sources have them. `with_sources` adds the key `source`."""
+        if not (with_sources or stated_rows.may_differ(rows, aliases)):
+            return rows
+        with self.reading(required=False) as (store, manifest):
+            found = stated_rows.as_stated(rows, Record(store, manifest), ledgers.read(store, manifest), aliases)
+        return [row | {"source": ", ".join(sources)} if with_sources else row for row, sources in found]
+
+    def fingerprint(self) -> str | bool:
+        """What identifies the prepared data: True if it is not prepared, and False if the store never had any."""
+        with self.reading(required=False) as (_, manifest):
+            return manifest.prepared["fingerprint"] if manifest.prepared else manifest.exists
+
+    def revision(self) -> int:
+        """Changes with every write, at next to no cost."""
+        lock = self.folder / "lock"
+        return lock.stat().st_mtime_ns if lock.exists() else 0
+
+    @contextmanager
+    def _writing(self) -> Iterator[Graphs]:
+        with self.store.writing() as store:
+            if (manifest := store.manifest()).format < FORMAT:
+                ledgers.upgrade(store, manifest)
+            yield store
+
+    @contextmanager
+    def reading(self, required: bool = True) -> Iterator[tuple[Graphs, Manifest]]:
+        """The open graphs and their manifest."""
+        with self.store.reading() as store:
+            manifest = store.manifest()
+            if required and not manifest.sources:
+                raise inventory.no_data(self.folder, bool(self.endpoint))
+            yield store, manifest
+
+    @contextmanager
+    def prepared(self) -> Iterator[tuple[Graphs, Manifest]]:
+        """As `reading`, after preparing the dataset if it never was since its sources changed."""
+        while True:  # another command may load between the two steps
+            with self.reading() as (store, manifest):
+                if manifest.prepared:
+                    yield store, manifest
+                    return
+            self.prepare()
+
+
+def has_taken_in_verdicts(store: Graphs, manifest: Manifest) -> bool:
+    return (manifest.prepared or {}).get("verdicts") == ledgers.digest(ledgers.read(store, manifest))
+
+
+def _sizes(outcome: Mapping[str, Any]) -> Table:
+    return Table({"part": part, "triples": size} for part, size in outcome["sizes"].items() if size or part in SPLIT)
+
+
+def _predicates(store: Graphs, manifest: Manifest, texts: Iterable[str]) -> tuple[str, ...]:
+    """The predicates that a user means by these texts. An empty text means none."""
+    known = {row[0] for row in store.rows("relations", graphs=[*FACTS, "identity", "aside:conflict"])}
+    texts = [texts] if isinstance(texts, str) else texts
+    return tuple(Names(manifest.prefixes).resolve(text, known, "predicate") for text in texts if text)
