@@ -36,6 +36,7 @@ def iris(prefixed: str) -> frozenset[str]:
 
 TYPE, SAME_AS, THING, LITERAL = map(iri, ("rdf:type", "owl:sameAs", "owl:Thing", "rdfs:Literal"))
 SUBCLASS = iri("rdfs:subClassOf")
+STRING, LANG_STRING = iri("xsd:string"), iri("rdf:langString")
 LABELS = iris("rdfs:label skos:prefLabel")
 BUILT_IN = tuple(f"<{PREFIXES[prefix]}" for prefix in ("rdf", "rdfs", "owl", "xsd"))
 
@@ -80,7 +81,7 @@ def nodes(terms: Iterable[str]) -> list[Any]:
 def datatype(term: str) -> str:
     """The datatype of a literal."""
     suffix = term[term.rindex('"') + 1 :]
-    return suffix[2:] if suffix.startswith("^^") else iri("rdf:langString" if suffix else "xsd:string")
+    return suffix[2:] if suffix.startswith("^^") else LANG_STRING if suffix else STRING
 
 
 def lexical(term: str) -> str:

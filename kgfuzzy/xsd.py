@@ -33,6 +33,7 @@ INTEGERS = {
     **{iri(f"xsd:unsigned{name.title()}"): (0, 2**bits - 1) for name, bits in BITS.items()},
 }
 NUMERIC = {"decimal", "float", "double"}
+MOMENTS = {"date", "dateTime"}
 UNORDERED = {"langString", "hexBinary", "base64Binary"}
 ANY_LITERAL = iris("rdfs:Literal xsd:anySimpleType xsd:anyAtomicType")
 ZONE_SPREAD = 14 * 3600  # seconds by which a time without a zone may lie from the same time in UTC
@@ -148,13 +149,20 @@ _SUBSETS: dict[str, Callable[[Value], bool]] = {
 
 @lru_cache(1 << 18)
 def value(literal: str) -> Value | None:
-    """None if the literal is ill formed. One of an unknown datatype is only ever the same as itself."""
+    """None for an ill-formed literal or an IRI. A literal of an unknown datatype is only ever the same as itself."""
+    if not terms.is_literal(literal):
+        return None
     datatype = terms.datatype(literal)
     if datatype not in LEXICAL_SPACES:
         return Value(datatype if literal[-1] == ">" else "langString", literal)
     form, reader = LEXICAL_SPACES[datatype]
     match = form.fullmatch(terms.lexical(literal))
     return reader(match) if match else None
+
+
+def is_well_formed(literal: str, datatype: str) -> bool:
+    """For a literal of this datatype."""
+    return datatype == terms.STRING or value(literal) is not None
 
 
 def is_known(datatype: str) -> bool:
@@ -181,10 +189,10 @@ def holds(datatype: str, literal: str) -> bool:
 
 def compare(first: str, second: str) -> int | None:
     """-1, 0 or 1 as the first term is less than, equal to or more than the second. None if they have no order."""
-    if not (terms.is_literal(first) and terms.is_literal(second)):
-        return None
     a: Any = value(first)
     b: Any = value(second)
+    if a and b and a.space == b.space and a.space in MOMENTS and a.has_zone == b.has_zone:  # by far the commonest
+        return (a.key > b.key) - (a.key < b.key)
     if a is None or b is None or (a.space != b.space and not NUMERIC.issuperset((a.space, b.space))):
         return None
     x, y = a.key, b.key

@@ -33,7 +33,7 @@ def text_of(query: str, parameters: Mapping[str, str], graphs: Graphs, names: Na
     if WRITES.intersection(queries.keywords(text)):
         raise UsageError("Queries only read. To change the data, edit its file and load it again.")
     if not service:
-        _refuse_service(text, names.prefixes)
+        refuse_service(text, names.prefixes)
     return text
 
 
@@ -69,7 +69,7 @@ def _refuse_depth(text: str) -> None:
         raise UsageError(f"The query nests brackets more than {DEPTH} deep, which is the limit. Flatten it.")
 
 
-def _refuse_service(text: str, prefixes: Mapping[str, str]) -> None:
+def refuse_service(text: str, prefixes: Mapping[str, str]) -> None:
     """The parser decides: with the word misspelt throughout, a query still parses only if it was never a keyword."""
 
     def misspelt(part: str) -> str:

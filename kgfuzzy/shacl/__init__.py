@@ -1,0 +1,1 @@
+"""SHACL Core and sh:sparql constraints, on the record: stated terms, with no closure and no merged names."""
