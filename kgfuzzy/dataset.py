@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from kgfuzzy import inventory
 from kgfuzzy.embedding.recipes import resolved
@@ -13,7 +13,7 @@ from kgfuzzy.errors import KgfuzzyError, UsageError
 from kgfuzzy.names import Names
 from kgfuzzy.progress import warn
 from kgfuzzy.results import Table
-from kgfuzzy.settings import choose, require
+from kgfuzzy.settings import choose, gate_options, require
 from kgfuzzy.sources import intake, places, selection
 from kgfuzzy.sources.changes import Sources
 from kgfuzzy.sources.parts import ACCEPTED, STATED
@@ -27,6 +27,7 @@ from kgfuzzy.verdicts.review import Review
 from kgfuzzy.workspace import File, Workspace, has_taken_in_verdicts
 
 if TYPE_CHECKING:
+    from kgfuzzy.gate import Outcome
     from kgfuzzy.graph.graph import Graph
     from kgfuzzy.model import Model
     from kgfuzzy.sampling import NegativeSampler
@@ -157,6 +158,20 @@ class Dataset(Workspace):
         if STRATEGIES[options.get("sampler", "fuzzy")].clustered:
             sampler.cluster(self.model().adviser.judge.blend.embedding.entities)
         return sampler.examples(top, predicate)
+
+    def check(self, fail_on: str = "violation", baseline: File | None = None, model: str | None = None) -> "Outcome":
+        """The gate: every violation, or every finding too, ungrouped. See `passed`, `new` and `mended` on the result.
+
+        Violations need no model. Findings include the doubts of the named or the newest model, if there is one.
+        """
+        gate_options(fail_on, baseline)
+        if model or (fail_on == "finding" and self.shelf.heads()):
+            return cast("Outcome", self.model(model).check(fail_on=fail_on, baseline=baseline))
+        if fail_on == "finding":
+            warn("There is no model, so facts that only the evidence speaks against are not looked for.")
+        from kgfuzzy import gate
+
+        return gate.run(self, fail_on, baseline)
 
     def review(self, path: File, encoding: str | None = None) -> Table:
         """Record the verdicts of a table: accept, reject, or undo to take one back. All or nothing."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyoxigraph as ox
 
-from kgfuzzy import terms
+from kgfuzzy import gate, terms
 from kgfuzzy.arrays import Array
 from kgfuzzy.embedding import devices
 from kgfuzzy.embedding.ranking import blocks
@@ -18,12 +18,13 @@ from kgfuzzy.findings.adviser import Adviser
 from kgfuzzy.graph.directions import direction_of
 from kgfuzzy.judge.classes import class_ranks
 from kgfuzzy.judge.weighing import FOLDS
-from kgfuzzy.present import export, report, rows, vectors
+from kgfuzzy.present import export, report, rows, shapes, vectors
 from kgfuzzy.present.report import Measured
 from kgfuzzy.present.rows import ANSWER, CAUSE, DOUBT, TRIPLE, Row
 from kgfuzzy.progress import warn
 from kgfuzzy.results import Metrics, Table
-from kgfuzzy.settings import PROTOCOLS, choose, require
+from kgfuzzy.rules.record import RecordRules
+from kgfuzzy.settings import PROTOCOLS, choose, gate_options, require
 from kgfuzzy.training import evaluation, saving
 from kgfuzzy.training.carrying import carried_over
 from kgfuzzy.training.trained import Trained
@@ -152,11 +153,25 @@ class Model:
             self.dataset.save_suggestions(table, self.name)
         return table
 
-    def check(self, top: int = 20, predicate: str | None = None, summary: bool = False) -> Table:
-        """The stated facts least likely to be true, worst first; or with `summary` their causes, largest first."""
+    def check(
+        self,
+        top: int = 20,
+        predicate: str | None = None,
+        summary: bool = False,
+        fail_on: str | None = None,
+        baseline: str | Path | None = None,
+    ) -> Table:
+        """The stated facts least likely to be true, worst first; or with `summary` their causes, largest first.
+
+        With `fail_on` it is the gate of `Dataset.check`, with this model's probabilities and doubts.
+        """
+        if gate_options(fail_on, baseline, predicate, summary):
+            return gate.run(self.dataset, fail_on or "", baseline, partial(self._with_doubts, fail_on == "finding"))
         require(1 <= top <= MOST, "top", top, f"1 to {MOST:,}")
         adviser = self.adviser
         chosen = adviser.checked_predicate(predicate) if predicate else None
+        if record := adviser.judge.checker.record:
+            shapes.warn_of_skipped(record.validator, adviser.graph.names)
         if summary:
             return self._as_stated(rows.of_causes(adviser.wrong.summary(chosen)[:top], adviser.graph.names), CAUSE)
         return self._as_stated(rows.of_findings(adviser.wrong.findings(top, chosen), adviser.graph.names), DOUBT)
@@ -198,8 +213,7 @@ class Model:
                 )
                 trained = carried_over(trained, self.dataset.graph())
             graph = self.dataset.with_verdicts(trained.graph)
-            if self._adviser is None or self._adviser.graph is not graph:
-                self._adviser = Adviser(trained.judge(graph))
+            self._adviser = Adviser(trained.judge(graph, RecordRules(self.dataset.corrected, self.dataset.timeout)))
             self._revision = revision
         return self._adviser
 
@@ -215,6 +229,18 @@ class Model:
             return None
 
         return probability
+
+    def _with_doubts(self, with_unlikely: bool, found: list[Row]) -> list[Row]:
+        """The gate's rows with their probabilities, and perhaps the facts that only the evidence speaks against."""
+        adviser = self.adviser
+        values = terms.by_value((row["subject"], row["predicate"], row["object"] or "") for row in found)
+        judged = [value for value in values.values() if adviser.knows(*value) or value in adviser.wrong.gaps]
+        probabilities = dict(zip(judged, adviser.probabilities(judged).tolist()))
+        for row in found:
+            row["probability"] = probabilities.get(values[row["subject"], row["predicate"], row["object"] or ""])
+        doubted = rows.of_findings(adviser.wrong.doubted() if with_unlikely else (), adviser.graph.names)
+        alone = self._as_stated(doubted, DOUBT)
+        return found + [row | {"severity": "finding", "triples": [[row[end] for end in TRIPLE]]} for row in alone]
 
     def _has_data_changed(self) -> bool:
         return self.dataset.fingerprint() not in (self.trained.graph.fingerprint, False)

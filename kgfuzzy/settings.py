@@ -6,6 +6,7 @@ from typing import Any
 from kgfuzzy.errors import UsageError
 
 PROTOCOLS = ("filtered", "train-filtered", "paper")
+SEVERITIES = ("violation", "finding")
 CURATIONS = ("grouped", "paper", "none")
 
 
@@ -17,6 +18,18 @@ def choose(option: str, value: str, choices: Any) -> None:
 def require(condition: bool, option: str, value: Any, allowed: str) -> None:
     if not condition:
         raise UsageError(f"--{option.replace('_', '-')} cannot be {value}. It must be {allowed}.")
+
+
+def gate_options(fail_on: str | None, baseline: object, predicate: str | None = None, summary: bool = False) -> bool:
+    """Whether these options of `check` ask for the gate."""
+    if fail_on is None:
+        if baseline is not None:
+            raise UsageError("--baseline needs --fail-on violation or --fail-on finding.")
+        return False
+    choose("fail-on", fail_on, SEVERITIES)
+    if predicate or summary:
+        raise UsageError("--fail-on lists every row, ungrouped. Leave out --predicate and --summary.")
+    return True
 
 
 @dataclass(frozen=True)

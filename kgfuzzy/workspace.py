@@ -6,6 +6,7 @@ Models and exports stand on this. `Dataset` adds the commands.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ from kgfuzzy.store.shelf import Shelf
 from kgfuzzy.verdicts import ledger as ledgers
 from kgfuzzy.verdicts import rows as stated_rows
 from kgfuzzy.verdicts import suggestions
+from kgfuzzy.verdicts.corrected import Corrected
 from kgfuzzy.verdicts.effects import Effects
 
 if TYPE_CHECKING:
@@ -49,7 +51,7 @@ class Workspace:
         if update_endpoint and not endpoint:
             raise UsageError("--update-endpoint needs --endpoint as well.")
         require(timeout is None or 0 < timeout < 1e9, "timeout", timeout, "a number of seconds above 0")
-        self.shelf = Shelf(self.folder)
+        self.shelf, self.corrected = Shelf(self.folder), Corrected(partial(self.reading, required=False))
         self.store: Store = EmbeddedStore(self.folder, timeout)
         if endpoint:
             from kgfuzzy.store.endpoint import EndpointStore

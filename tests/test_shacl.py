@@ -11,7 +11,7 @@ import rdflib
 from graphs import HEADER, e, write
 
 from kgfuzzy import reading, terms
-from kgfuzzy.publishing.rdf import with_blank_nodes
+from kgfuzzy.present.rdf import with_blank_nodes
 from kgfuzzy.shacl import report
 from kgfuzzy.shacl.validation import Validator
 
@@ -175,7 +175,7 @@ def test_a_candidate_breaks_what_it_would_break_once_added(tmp_path, seed):
             [*options, (s, terms.TYPE, classes[0]), (classes[0], terms.iri("rdfs:subClassOf"), classes[1])]
         )
         after = faults(result for _, result in Validator(triples | {triple}).results)
-        assert faults(validator.broken_by(triple)) == after - before
+        assert faults(result for _, result in validator.broken_by(triple)) == after - before
 
 
 def query(where, more=""):

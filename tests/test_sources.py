@@ -159,6 +159,14 @@ def test_what_was_removed_leaves_suggestions_the_report_and_vectors(tmp_path):
             step()
 
 
+def test_a_removed_fact_between_known_entities_leaves_the_saved_reasons_too(tmp_path):
+    data = loaded(tmp_path, "".join(f":n{i} :knows :n{(i + 1) % 30} ." for i in range(30)))
+    data.load(write(tmp_path / "private.ttl", ":n0 :knows :n9 ."))
+    data.train(epochs=1).suggest(50, save=True)
+    data.remove(source="private.ttl")
+    assert not exported(data, "suggestions")
+
+
 def test_a_prepared_store_is_not_written_by_reading(tmp_path):
     data = loaded(tmp_path, HEADER + "".join(f":n{i} :knows :n{(i + 1) % 90} , :n{(i + 2) % 90} ." for i in range(90)))
     data.train(epochs=1)

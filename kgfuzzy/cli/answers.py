@@ -1,14 +1,20 @@
 """The commands that answer: predict, suggest and check; and review, which answers back."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from kgfuzzy.cli import output
 from kgfuzzy.cli.app import Format, FormatOrRdf, Name, Predicate, Top, command
 from kgfuzzy.dataset import Dataset
 from kgfuzzy.errors import UsageError
+from kgfuzzy.progress import warn
+from kgfuzzy.results import Table
+from kgfuzzy.settings import SEVERITIES, gate_options
+
+if TYPE_CHECKING:
+    from kgfuzzy.gate import Outcome
 
 
 @command()
@@ -78,8 +84,18 @@ def check(
     top: Top = 20,
     predicate: Predicate = None,
     summary: Annotated[bool, Option("--summary", help="Print the causes, each once with its count.")] = False,
+    fail_on: Annotated[
+        str | None,
+        Option(metavar="|".join(SEVERITIES), help="List every one, and exit with status 3 if the baseline lacks any."),
+    ] = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="FILE", help="What is known already: earlier JSON output of --fail-on.")
+    ] = None,
     name: Name = None,
-    format: Format = "table",
+    format: Annotated[
+        Literal["table", "json", "csv", "tsv", "nt", "ttl"],
+        Option(help="How to print the results. nt and ttl print SHACL's validation report instead."),
+    ] = "table",
 ) -> None:
     """Print the stated facts least likely to be true, worst first.
 
@@ -87,8 +103,40 @@ def check(
     Examples:
       kgfuzzy check --top 100 --format csv > verdicts.csv
       kgfuzzy check --summary
+      kgfuzzy check --fail-on violation --baseline known.json
+      kgfuzzy check --format ttl > validation.ttl
     """
-    output.show(data.model(name).check(top, predicate, summary), format, extra=[] if summary else ["verdict"])
+    outcome = data.check(fail_on or "", baseline, name) if gate_options(fail_on, baseline, predicate, summary) else None
+    if format in ("nt", "ttl"):
+        if predicate or summary:
+            raise UsageError(
+                f"--format {format} prints the whole validation report. Leave out --predicate and --summary."
+            )
+        data.export("validation", format=format)
+    elif outcome is None:
+        output.show(data.model(name).check(top, predicate, summary), format, extra=[] if summary else ["verdict"])
+    else:
+        _show_gate(outcome, format, has_baseline=baseline is not None)
+    if outcome is not None:
+        counts = (
+            f"{len(outcome.new):,} new, {len(outcome) - len(outcome.new):,} known and {len(outcome.mended):,} mended"
+        )
+        warn(f"{(fail_on or '').title()}s: {counts if baseline else f'{len(outcome):,}'}.")
+        raise Exit(0 if outcome.passed else 3)
+
+
+def _show_gate(outcome: "Outcome", format: str, has_baseline: bool) -> None:
+    if format == "json":
+        output.show(outcome, format)
+    elif format != "table":
+        columns = [column for column in outcome.columns if column != "triples"]
+        output.show(Table(outcome, columns, outcome.names), format, extra=["verdict"])
+    elif not has_baseline:
+        output.show(outcome, format)
+    else:
+        output.show(outcome.new, format, "New since the baseline")
+    if format == "table" and outcome.mended:
+        output.show(outcome.mended, format, "Mended since the baseline")
 
 
 @command()

@@ -33,7 +33,9 @@ class Adviser:
         found[is_numbered] = self.judge.probabilities(np.array([*filter(None, numbers)], np.int64).reshape(-1, 3))
         for i in np.flatnonzero(~is_numbered):
             s, p, o = triples[i]
-            if p == SAME_AS:
+            if (s, p, o) in self.wrong.of_record:
+                found[i] = self.wrong.of_record[s, p, o]
+            elif p == SAME_AS:
                 found[i] = self.judge.identity.judged(s, o).probability
             elif not o:
                 found[i] = self.wrong.gaps.get((s, p, o), 1 - WRONG)
@@ -43,6 +45,8 @@ class Adviser:
 
     def knows(self, s: str, p: str, o: str) -> bool:
         """Whether `probabilities` takes these terms as they are."""
+        if number(self.graph, (s, p, o)) is None and (s, p, o) in self.wrong.of_record:
+            return True
         if p == SAME_AS:
             return s in self._names and o in self._names
         is_value = p in self.graph.predicate_ids and terms.is_literal(o)
@@ -96,7 +100,9 @@ class Adviser:
 
     def checked_predicate(self, text: str) -> str:
         """`check` also has rows on identity, and on properties that only the ontology names."""
-        return self.predicate(text, SAME_AS, *(axiom.predicate or TYPE for axiom in self.graph.constraints))
+        record = self.judge.checker.record
+        of_record = {triple[1] for breach in (record.breaches if record else ()) for triple in breach.triples}
+        return self.predicate(text, SAME_AS, *of_record, *(axiom.predicate or TYPE for axiom in self.graph.constraints))
 
     def _whole(self, subject: str, predicate: str, object_: str) -> list[Finding]:
         s, p, o = triple = self._resolved((subject, predicate, object_))
@@ -115,10 +121,10 @@ class Adviser:
         ):
             raise UsageError(f"{triple!r} is no triple. Give a list of (subject, predicate, object), each as text.")
         s, p, o = triple
+        if (o and number(graph, triple) is not None) or (s, p, o or "") in self.wrong.of_record:
+            return s, p, o or ""
         if not o:
             return graph.terms[graph.entity(s)], self.checked_predicate(p), ""
-        if number(graph, triple) is not None:
-            return s, p, o
         p = self.predicate(p, SAME_AS)
         if p == SAME_AS:
             return names.resolve(s, self._names, "entity"), p, names.resolve(o, self._names, "entity")

@@ -2,19 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kgfuzzy.arrays import Array, entries, grouped, incidence
 from kgfuzzy.findings.finding import Finding, explained
-from kgfuzzy.graph.triples import NONE
+from kgfuzzy.graph.triples import NONE, TripleSet
 from kgfuzzy.judge.judge import Judge
 from kgfuzzy.judge.status import Status
 from kgfuzzy.progress import bar
 
 QUESTIONS = 100_000  # that are asked in all, the likeliest of each predicate first
 LIKELY = 0.5
+SPARE = 10  # times as many classes are kept as are asked for, since shapes may bar some
 LEAST_LINK, LEAST_CLASS = 1e-6, 1e-3  # probabilities below which nothing is listed
 
 
@@ -45,8 +47,13 @@ def missing_links(
             questions = max(fewest, QUESTIONS * size // max(sizes.sum(), 1))
             parts.append(_best_links(judge, p, questions, 2 * top, max(least, LEAST_LINK)))
             advance()
-    found = _without_twins(judge, joined(parts).best(2 * top * len(parts)))
-    return explained(judge, *found.at(spread(zip(found.probabilities, found.triples[:, 1]), top, per_predicate)))
+    found = joined(parts).best(2 * top * len(parts))
+    while True:
+        single = _without_twins(judge, found)
+        listed = single.at(spread(zip(single.probabilities, single.triples[:, 1]), top, per_predicate))
+        if not (is_barred := judge.breaks_shape(listed.triples)).any():
+            return explained(judge, *listed)
+        found = found.at(~TripleSet(judge.graph, listed.triples[is_barred]).contains(found.triples))
 
 
 def missing_classes(judge: Judge, individuals: Array, top: int, least: float = 0, only: int | None = None) -> Scored:
@@ -54,10 +61,11 @@ def missing_classes(judge: Judge, individuals: Array, top: int, least: float = 0
     found = Scored()
     for triples in judge.classes.candidates(individuals):
         triples = triples if only is None else triples[triples[:, 2] == only]
-        new = Scored(triples, judge.probabilities(triples))
+        new = Scored(triples, judge.before_shapes(triples))
         new = new.at((new.probabilities >= max(least, LEAST_CLASS)) & (judge.status(triples) == Status.OPEN))
-        found = joined([found, _most_specific(judge, new)]).best(top)
-    return found
+        found = joined([found, _most_specific(judge, new)]).best(SPARE * top)
+    fitting = (i for i in range(len(found.triples)) if not judge.breaks_shape(found.triples[[i]])[0])
+    return found.at(list(islice(fitting, top)))
 
 
 def spread(found: Iterable[tuple[float, Any]], top: int, per_predicate: int | None = None) -> list[int]:

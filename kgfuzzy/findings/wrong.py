@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from kgfuzzy.arrays import Array, batches, positions_by_value
+from kgfuzzy.findings import unnumbered
 from kgfuzzy.findings.finding import Finding, rule_behind
 from kgfuzzy.graph.triples import IS_A, TripleSet, keys, numbered, spelled
 from kgfuzzy.judge.identity import Judged
@@ -57,6 +58,10 @@ class Wrong:
         chosen = sorted(found, key=_urgency)[:top]
         return self._explained(sorted(chosen, key=lambda finding: finding.probability))
 
+    def doubted(self) -> list[Finding]:
+        """All facts and classes that break no rule, and are likelier wrong than right by the evidence."""
+        return self._explained(self._unlikely(None, len(self.judge.checker.stated), below=DOUBTED))
+
     def summary(self, predicate: str | None) -> list[Cause]:
         """Each cause once: the largest first, and lacking values last."""
         doubted = self._unlikely(predicate, len(self.judge.checker.stated), below=DOUBTED)
@@ -69,7 +74,7 @@ class Wrong:
         return sorted(causes, key=lambda cause: (cause.findings[0].action == "supply", -len(cause.findings)))
 
     def _causes(self, predicate: str | None) -> list[Cause]:
-        causes = (*self._identity, *self._broken, *self._lacking)
+        causes = (*self._identity, *self._broken, *self._unnumbered, *self._lacking)
         return [cause for cause in causes if not predicate or predicate in cause.predicates]
 
     @cached_property
@@ -101,10 +106,20 @@ class Wrong:
         return {finding.triple: finding.probability for cause in self._lacking for finding in cause.findings}
 
     @cached_property
+    def of_record(self) -> dict[Triple, float]:
+        """The probability of each row of the record's rules that no fact of the arrays stands for."""
+        return {finding.triple: finding.probability for cause in self._unnumbered for finding in cause.findings}
+
+    @cached_property
+    def _unnumbered(self) -> list[Cause]:
+        groups = ((found[0], found) for found in unnumbered.by_rule(self.judge.checker))
+        return [Cause(first.rule.name, (first.triple[1],), found, first.rule.support.cases) for first, found in groups]
+
+    @cached_property
     def _lacking(self) -> list[Cause]:
         """Each entity and predicate once, under the surest rule that demands a value."""
         conflicts, causes = self.judge.conflicts, []
-        listed = {(s, p, "") for s, p in self.graph.decided_gaps}
+        listed = {(s, p, "") for s, p in self.graph.decided_gaps} | self.of_record.keys()
         for number in np.argsort(conflicts.exception_odds, kind="stable"):
             violations, odds = conflicts.violations[number], float(conflicts.exception_odds[number])
             if violations.action != "supply" or violations.partners is None:
@@ -171,7 +186,8 @@ class Wrong:
 
     def _explained(self, findings: list[Finding]) -> list[Finding]:
         """Adds the reasons against each stated triple, and a correction where it is in doubt."""
-        positions = [i for i, each in enumerate(findings) if each.action == "delete" and each.triple[1] != SAME_AS]
+        explained = {each.triple for cause in (*self._identity, *self._unnumbered) for each in cause.findings}
+        positions = [i for i, each in enumerate(findings) if each.action == "delete" and each.triple not in explained]
         triples = numbered(self.graph, (findings[i].triple for i in positions))
         is_doubted = np.array([findings[i].probability < DOUBTED and not findings[i].reasons for i in positions], bool)
         corrections = triples.copy()

@@ -8,7 +8,8 @@ import numpy as np
 from kgfuzzy.arrays import positions_by_value
 from kgfuzzy.judge.conflicts import CONTRADICTION, Conflicts, doubt_in_conflict
 from kgfuzzy.judge.shares import WRONG, exception_odds
-from kgfuzzy.rules.rule import Reason, Rule, Step, Support
+from kgfuzzy.rules.breaches import identity_rule
+from kgfuzzy.rules.rule import Reason
 from kgfuzzy.terms import SAME_AS, Triple
 
 SAME_ENTITY = 0.5  # where two entities wrongly share a value, the chance that they are one, and no value is mistaken
@@ -50,13 +51,10 @@ class Identity:
         return frozenset(self.graph.aliases.get(name, name) for name in (a, b))
 
     def _unmerged(self) -> Iterator[Judged]:
-        for links, constraint, involved in self.graph.identity_conflicts:
-            rule = Rule(
-                "identity", Step(constraint, tuple(involved)), (Step("same"),), Support(0, len(links)), "declared"
-            )
-            triples = tuple((s, p, o) for s, p, o in links)
+        for conflict in self.graph.identity_conflicts:
+            rule, triples = identity_rule(conflict), tuple((s, p, o) for s, p, o in conflict.links)
             doubts = np.array([WRONG * (self._pair(s, o) not in self.decided) for s, _, o in triples])
-            doubts = doubt_in_conflict(doubts, np.prod(1 - doubts), exception_odds(1, len(links), CONTRADICTION))
+            doubts = doubt_in_conflict(doubts, np.prod(1 - doubts), exception_odds(1, len(triples), CONTRADICTION))
             for triple, doubt in zip(triples, doubts.tolist()):
                 yield Judged(triple, 1 - doubt, Reason("identity", rule, facts=triples))
 

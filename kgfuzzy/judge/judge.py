@@ -25,6 +25,7 @@ from kgfuzzy.judge.status import Settled, Status
 from kgfuzzy.judge.unstated import Unstated
 from kgfuzzy.judge.values import Values
 from kgfuzzy.rules.checker import Checker
+from kgfuzzy.rules.record import RecordRules
 from kgfuzzy.rules.rule import Reason, Rule
 
 DOUBTED = 0.5  # the probability below which the evidence speaks against a triple
@@ -33,11 +34,25 @@ DOUBTED = 0.5  # the probability below which the evidence speaks against a tripl
 class Judge:
     """Triples are (n, 3) arrays as in `graph/triples.py`."""
 
-    def __init__(self, blend: Blend, completeness: Completeness, calibration: Array) -> None:
+    def __init__(
+        self, blend: Blend, completeness: Completeness, calibration: Array, record: RecordRules | None = None
+    ) -> None:
+        self.checker = Checker(blend.view, record)
         self.blend, self.view, self.graph, self.completeness = blend, blend.view, blend.view.graph, completeness
         self.unstated_links, self.stated_links = Unstated(blend, completeness, calibration), Stated(blend.evidence)
 
     def probabilities(self, triples: Array) -> Array:
+        found = self.before_shapes(triples)
+        unstated = np.flatnonzero((self.status(triples) == Status.OPEN) & (found > 0))
+        found[unstated[self.breaks_shape(triples[unstated])]] = 0
+        return found
+
+    def breaks_shape(self, triples: Array) -> Array:
+        """For unstated triples. This is slow, so a search asks only about those that it would list."""
+        return np.array([self.checker.broken_shape(triple) is not None for triple in triples.tolist()], bool)
+
+    def before_shapes(self, triples: Array) -> Array:
+        """The probabilities, but that those of unstated triples which break a shape are not yet 0."""
         status = self.status(triples)
         found = (status == Status.ACCEPTED).astype(float)
         if len(stated := np.flatnonzero(status == Status.STATED)):
@@ -67,6 +82,9 @@ class Judge:
         for violations in self.checker.violations(triples[unstated], contradictions_only=True):
             for i in unstated[violations.positions]:
                 found[i] = found[i] or [Reason("contradiction", violations.rule)]
+        for i in unstated:
+            if not found[i] and (rule := self.checker.broken_shape(triples[i].tolist())):
+                found[i] = [Reason("contradiction", rule)]
         unstated = unstated[[not found[i] for i in unstated]]
         classes, values, links = (unstated[mask] for mask in self._forms(triples[unstated]))
         for i, reasons in zip(links, self.unstated_links.reasons(triples[links])):
@@ -122,10 +140,6 @@ class Judge:
         for violations in self.checker.violations(triples, contradictions_only=True) if len(triples) else ():
             found[violations.positions] = True
         return found
-
-    @cached_property
-    def checker(self) -> Checker:
-        return Checker(self.view)
 
     @cached_property
     def classes(self) -> Classes:

@@ -11,15 +11,18 @@ import pyoxigraph as ox
 
 from kgfuzzy import example, terms
 from kgfuzzy.errors import UsageError
+from kgfuzzy.names import Names
 from kgfuzzy.present import rdf
 from kgfuzzy.present.files import STDOUT, extension, whole
 from kgfuzzy.progress import warn
 from kgfuzzy.reading import blanks
 from kgfuzzy.reading.document import BASE
 from kgfuzzy.settings import choose
+from kgfuzzy.shacl.vocabulary import NAMESPACE
 from kgfuzzy.sources.parts import ASIDE, DERIVED, SPLIT, STATED
 from kgfuzzy.sources.record import Record
 from kgfuzzy.store.base import Graphs
+from kgfuzzy.store.manifest import Manifest
 from kgfuzzy.terms import BLANK, Quad
 from kgfuzzy.verdicts import following, sheets, suggestions
 from kgfuzzy.verdicts import ledger as ledgers
@@ -30,7 +33,7 @@ from kgfuzzy.workspace import Workspace
 
 # These speak of nodes in other files. A blank node cannot do that, so they keep the stand-in IRIs.
 REFERRING = ("accepted", "rejected", "deletions", "aside:rejected", "suggestions")
-LOADED = ("stated", "corrected", "schema", "types", *REFERRING)
+LOADED = ("stated", "corrected", "validation", "schema", "types", *REFERRING)
 PREPARED = ("identity", *SPLIT, *DERIVED, "aliases", *(name for name in ASIDE if name not in REFERRING))
 NOT_RDF = ("patch", "verdicts", "vectors", "splits")
 EXPORTS = (*NOT_RDF, "example", *LOADED, *PREPARED)
@@ -69,7 +72,7 @@ def _example(format: str) -> bytes:
 def _graph(dataset: Workspace, what: str, format: str) -> bytes:
     with dataset.prepared() if what in PREPARED else dataset.reading() as (store, manifest):
         effects = Effects(ledgers.read(store, manifest), Record(store, manifest))
-        quads = _quads(store, effects, what)
+        quads = _validation(dataset, manifest) if what == "validation" else _quads(store, effects, what)
         whole_nodes = effects.whole_nodes if what in REFERRING else set()
     if not quads:
         warn(f"'{what}' holds no triples.")
@@ -87,7 +90,22 @@ def _graph(dataset: Workspace, what: str, format: str) -> bytes:
             f"{blank:,} of these triples name a blank node by kgfuzzy's IRI for it, which your files do not use. "
             "'export patch' finds such nodes in your graph, and 'export corrected' writes it with the verdicts applied."
         )
-    return rdf.serialised(sorted(quads, key=itemgetter(3, 0, 1, 2)), format, terms.PREFIXES | manifest.prefixes)
+    return rdf.serialised(
+        sorted(quads, key=itemgetter(3, 0, 1, 2)), format, terms.PREFIXES | {"sh": NAMESPACE} | manifest.prefixes
+    )
+
+
+def _validation(dataset: Workspace, manifest: Manifest) -> set[Quad]:
+    """SHACL's validation report."""
+    from kgfuzzy.present.shapes import warn_of_skipped
+    from kgfuzzy.shacl import report
+    from kgfuzzy.shacl.validation import Validator
+
+    validator = Validator(dataset.corrected.triples_if_shaped(), dataset.timeout)
+    if not validator.shapes.targets:
+        warn("No loaded file has a SHACL shape with a target, so there is nothing to validate.")
+    warn_of_skipped(validator, Names(manifest.prefixes))
+    return {(*triple, "") for triple in report.triples(validator)}
 
 
 def _quads(store: Graphs, effects: Effects, what: str) -> set[Quad]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from kgfuzzy.names import Names, clipped
+from kgfuzzy.present import shapes
 from kgfuzzy.rules.rule import Reason, Rule, Step
 from kgfuzzy.terms import THING, Triple
 
@@ -32,6 +33,7 @@ BREACHES = {
     "disjoint": "one end has a class that is disjoint with the declared one ({terms})",
     "datatype": "the object is not of the declared datatype or class ({terms})",
     "value": "the value lies outside the declared datatype ({terms})",
+    "ill-formed": "the literal is no well-formed {terms}",
     "cardinality": "it exceeds a functional property or a maximum cardinality",
     "key": "another entity of its class has the same key ({terms})",
     "irreflexive": "an irreflexive property links an entity to itself",
@@ -93,6 +95,8 @@ class Sentences:
         match reason.name:
             case "words":
                 return "their texts share the words " + ", ".join(f'"{word}"' for word in reason.words)
+            case "message":
+                return f"the shape says: {clipped(' '.join(reason.words[0].split()), 400)}"
             case "usual-values":
                 return "the middle 80% lie between {} and {}".format(*reason.words)
             case "classes":
@@ -115,6 +119,8 @@ class Sentences:
 
     def breach(self, rule: Rule) -> str:
         """What a triple does that breaks the constraint."""
+        if rule.name == "shape":
+            return shapes.demand(rule, self.names)
         if rule.name == "some-values":
             least, *classes = rule.head.terms
             amount, known = ("some", "none is") if least == "1" else (f"at least {least}", "fewer are")

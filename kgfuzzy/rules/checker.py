@@ -1,13 +1,17 @@
 """The one checker. To add a constraint, list it in `CONSTRAINTS`."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from kgfuzzy.arrays import Array
+from kgfuzzy.graph.triples import spelled
 from kgfuzzy.graph.view import View
 from kgfuzzy.rules.constraints import clashes, ends, keys, links, oddities, required
 from kgfuzzy.rules.constraints.base import Constraint, Ontology, Triples, Violations
+from kgfuzzy.rules.record import RecordRules, RecordViolations
+from kgfuzzy.rules.rule import Rule
 
 # The gravest first: a triple that breaks several is listed under the first.
 CONSTRAINTS: list[type[Constraint]] = [
@@ -34,17 +38,32 @@ CONSTRAINTS: list[type[Constraint]] = [
 
 
 class Checker:
-    def __init__(self, view: View) -> None:
-        self.view, self.ontology = view, Ontology(view)
+    def __init__(self, view: View, record: RecordRules | None = None) -> None:
+        self.view, self.ontology, self.record = view, Ontology(view), record
         self.constraints = [constraint(self.ontology) for constraint in CONSTRAINTS]
 
     def violations(self, triples: Array, contradictions_only: bool = False) -> list[Violations]:
-        """What each of the (n, 3) triples breaks, stated or not. A stated one does not count against itself."""
+        """What each of the (n, 3) triples breaks, stated or not. A stated one does not count against itself.
+
+        Shapes take long for a triple that is not stated, so `broken_shape` is asked about those one by one.
+        """
+        of_record = [] if contradictions_only or not self.of_record else list(self.of_record.violations(triples))
+        return of_record + self.of_constraints(triples, contradictions_only)
+
+    def of_constraints(self, triples: Array, contradictions_only: bool = False) -> list[Violations]:
         asked, found = Triples(triples), []
         for constraint in self.constraints:
             if constraint.is_contradiction or not contradictions_only:
                 found += [violations for violations in constraint.violations(asked) if len(violations.positions)]
         return found
+
+    def broken_shape(self, triple: Sequence[int]) -> Rule | None:
+        """The rule of a shape that adding the triple would break."""
+        return self.record.broken_by(spelled(self.view.graph, triple)) if self.record else None
+
+    @cached_property
+    def of_record(self) -> RecordViolations | None:
+        return RecordViolations(self.record, self.ontology) if self.record else None
 
     @cached_property
     def stated(self) -> Array:

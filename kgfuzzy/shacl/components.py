@@ -8,10 +8,10 @@ from typing import Any, Protocol
 
 from kgfuzzy import terms, xsd
 from kgfuzzy.patterns import Pattern, PatternError
-from kgfuzzy.shacl.data import SUBCLASS, Data, Ends
+from kgfuzzy.shacl.data import Data, Ends
 from kgfuzzy.shacl.model import ANY, Check, Fault, Run, Shape
 from kgfuzzy.shacl.vocabulary import TRUE, NotRun, sh
-from kgfuzzy.terms import BLANK, TYPE, is_literal
+from kgfuzzy.terms import BLANK, SUBCLASS, TYPE, is_literal
 
 NODE_KINDS = {
     sh(name): name.split("Or")

@@ -9,9 +9,9 @@ from operator import itemgetter
 
 from kgfuzzy.reach import reachable
 from kgfuzzy.shacl.vocabulary import NotRun
-from kgfuzzy.terms import TYPE, Triple, iri
+from kgfuzzy.terms import SUBCLASS, TYPE, Triple, iri
 
-FIRST, REST, NIL, SUBCLASS = map(iri, ("rdf:first", "rdf:rest", "rdf:nil", "rdfs:subClassOf"))
+FIRST, REST, NIL = map(iri, ("rdf:first", "rdf:rest", "rdf:nil"))
 Ends = Mapping[str, Collection[str]]
 
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from kgfuzzy.shacl import paths
 from kgfuzzy.shacl.components import COMPONENTS, NEED_A_PATH
-from kgfuzzy.shacl.data import SUBCLASS, Data
+from kgfuzzy.shacl.data import Data
 from kgfuzzy.shacl.model import Check, Shape
 from kgfuzzy.shacl.sparql import Select
-from kgfuzzy.shacl.vocabulary import NAMESPACE, TRUE, NotRun, sh
-from kgfuzzy.terms import BLANK, TYPE, Triple, iri, is_literal
+from kgfuzzy.shacl.vocabulary import NAMESPACE, SHAPE_CLASSES, TARGETS, TRUE, NotRun, sh
+from kgfuzzy.terms import BLANK, SUBCLASS, TYPE, Triple, iri, is_literal
 
 DEPTH = 40  # shapes within shapes
 BEYOND_CORE = {
@@ -94,13 +94,11 @@ class Shapes:
 
     def _targets(self) -> Iterator[Target]:
         data = self.data
-        kinds = [data.ends(sh(name)) for name in ("targetNode", "targetClass", "targetSubjectsOf", "targetObjectsOf")]
+        kinds = [data.ends(predicate) for predicate in TARGETS]
         classes = (
             data.instances(iri("rdfs:Class")) | data.instances(iri("owl:Class")) | data.instances(sh("ShapeClass"))
         )
-        implicit = classes & set().union(
-            *(data.instances(sh(name)) for name in ("NodeShape", "PropertyShape", "ShapeClass"))
-        )
+        implicit = classes & set().union(*map(data.instances, SHAPE_CLASSES))
         for node in sorted(implicit.union(*kinds)):
             nodes, targeted, subjects_of, objects_of = (list(kind.get(node, ())) for kind in kinds)
             if (shape := self.shape(node)).checks or shape.properties:

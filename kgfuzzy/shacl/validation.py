@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from kgfuzzy.shacl.components import distinct_values
-from kgfuzzy.shacl.data import SUBCLASS, Data
+from kgfuzzy.shacl.data import Data
 from kgfuzzy.shacl.model import ANY, Check, Result, Shape
 from kgfuzzy.shacl.shapes import Shapes, Skipped, Target
 from kgfuzzy.shacl.sparql import Engine
 from kgfuzzy.shacl.vocabulary import NotRun
-from kgfuzzy.terms import Triple
+from kgfuzzy.terms import SUBCLASS, Triple
 
 TIMEOUT = 10.0  # seconds for one sh:sparql constraint
 
@@ -22,6 +22,7 @@ class Validator:
         self.shapes, self.engine = Shapes(self.data), Engine(self.data, timeout or TIMEOUT)
         self.focus_counts: Counter[Shape] = Counter()  # how many nodes each shape was run on
         self._stopped: dict[Check, Skipped] = {}
+        self._with_queries = True
         self._conforming: dict[Shape, dict[str, bool]] = defaultdict(dict)
 
     @cached_property
@@ -38,49 +39,53 @@ class Validator:
         self.results  # noqa: B018 - a constraint may fail only as it runs
         return sorted([*self.shapes.skipped, *self._stopped.values()])
 
-    def broken_by(self, triple: Triple) -> list[Result]:
+    def broken_by(self, triple: Triple, with_queries: bool = True) -> list[tuple[Target, Result]]:
         """The results that adding the triple would bring, apart from values that would still be lacking."""
         if triple in self.data:
             return []
-        of_present = self._conforming
-        with self.data.adding(triple):
-            self._conforming = defaultdict(dict)
-            after = []
-            for target in self.shapes.targets:
-                nearby = target.newcomers(self.data, triple) | self._affected(target.shape, triple)
-                foci = {node for node in nearby if target.has(self.data, node)}
-                after += [(target, result) for result in self._run(target.shape, foci) if not result.check.is_lack]
-        self._conforming = of_present
-        return [result for target, result in after if _key(target, result) not in self._present_keys]
+        present, conforming = self._present_keys, self._conforming
+        try:
+            with self.data.adding(triple):
+                self._conforming, self._with_queries = defaultdict(dict), with_queries
+                after = []
+                for target in self.shapes.targets:
+                    nearby = target.newcomers(self.data, triple) | self._affected(target.shape, triple)
+                    foci = {node for node in nearby if target.has(self.data, node)}
+                    after += [(target, result) for result in self._run(target.shape, foci) if not result.check.is_lack]
+        finally:
+            self._conforming, self._with_queries = conforming, True
+        return [(target, result) for target, result in after if _key(target, result) not in present]
 
     def failing(self, shape: Shape, nodes: Collection[str]) -> set[str]:
         known = self._conforming[shape]
         if new := {node for node in nodes if node not in known}:
-            failed = {result.root for result in self._run(shape, new)}
+            failed = {result.root for result in self._run(shape, new, is_nested=True)}
             known.update((node, node not in failed) for node in new)
         return {node for node in nodes if not known[node]}
 
     def select(self, query: str, foci: Collection[str]) -> list[dict[str, str]]:
         return self.engine.select(query, foci)
 
-    def _run(self, shape: Shape, foci: Collection[str], is_counted: bool = False) -> Iterator[Result]:
+    def _run(
+        self, shape: Shape, foci: Collection[str], is_counted: bool = False, is_nested: bool = False
+    ) -> Iterator[Result]:
         if not foci:
             return
         self.focus_counts[shape] += len(foci) * is_counted
         needs_values = shape.path or shape.checks
         values = shape.path.values(self.data, foci) if shape.path else {f: (f,) for f in foci} if needs_values else {}
         for check in shape.checks:
-            if check not in self._stopped:
+            if check not in self._stopped and (self._with_queries or is_nested or check.component != "SPARQL"):
                 try:
                     yield from [Result(shape, check, fault, fault.focus) for fault in check.faults(self, foci, values)]
                 except NotRun as error:
                     self._stopped[check] = Skipped(shape.node, f"sh:{check.component.lower()}: {error}")
         for inner in shape.properties:
             if not shape.path:
-                yield from self._run(inner, foci, is_counted)
+                yield from self._run(inner, foci, is_counted, is_nested)
                 continue
             by_value = defaultdict(list)
-            for result in self._run(inner, distinct_values(foci, values), is_counted):
+            for result in self._run(inner, distinct_values(foci, values), is_counted, is_nested):
                 by_value[result.root].append(result)
             for focus in foci if by_value else ():
                 yield from (

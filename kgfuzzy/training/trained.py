@@ -22,6 +22,7 @@ from kgfuzzy.judge.weighing import FOLDS, weigh
 from kgfuzzy.progress import bar
 from kgfuzzy.rules.mining import mine
 from kgfuzzy.rules.paths import PathRules, Paths
+from kgfuzzy.rules.record import RecordRules
 
 FITTED = 50_000_000  # predicates x entities, up to which every predicate gets weights of its own
 
@@ -64,12 +65,12 @@ class Trained:
         weights = ranker.weights if without_fold is None else ranker.without_fold[without_fold]
         return Blend(self._on_train, self._embedding(self.evaluated, device), weights)
 
-    def judge(self, graph: Graph | None = None) -> Judge:
+    def judge(self, graph: Graph | None = None, record: RecordRules | None = None) -> Judge:
         """The judge of all facts: those of its own graph, or of one with the same entities and predicates."""
         ranker, scale = self.fitted_ranker(), self.fitted_scale()
         evidence = self._on_all if graph is None or graph is self.graph else self._evidence(graph, complete=True)
         blend = Blend(evidence, self._embedding(self.complete), ranker.weights)
-        return Judge(blend, Completeness(evidence, scale.pins, self.settings.missing_share), scale.calibration)
+        return Judge(blend, Completeness(evidence, scale.pins, self.settings.missing_share), scale.calibration, record)
 
     def fitted_ranker(self, device: torch.device | None = None) -> Ranker:
         if self.ranker is None:

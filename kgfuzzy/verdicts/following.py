@@ -25,8 +25,9 @@ ALWAYS_KNOWN = iris("rdf:type owl:sameAs owl:differentFrom rdfs:label rdfs:comme
 
 
 def settle(sources: Sources) -> bool:
-    """End a step that may have changed the sources. Returns whether any term has left the dataset."""
+    """End a step that may have changed the sources. Returns whether a source or any term has left the dataset."""
     graphs, lost_terms = sources.graphs, sources.lost_terms()
+    has_lost = bool(lost_terms or sources.withdrawn)
     if sources.before:
         sources.manifest.class_links = views.class_links(sources.union(sources.manifest.sources))
         earlier = ledgers.read(graphs, sources.manifest)
@@ -34,13 +35,13 @@ def settle(sources: Sources) -> bool:
         ledgers.write(graphs, ledger)
         if (more := _orphans(ledger) - _orphans(earlier)) > 0:
             warn(f"Verdicts that no longer fit the sources: {more:,}. They are kept as orphaned; see: export verdicts")
-        if lost_terms and list(graphs.triples("suggestions")):
+        if has_lost and list(graphs.triples("suggestions")):
             graphs.clear("suggestions")
             warn("The saved suggestions may speak of what was removed, and are dropped. Run: suggest --save")
         effects = take_in(graphs, Effects(ledger, Record(graphs, sources.manifest)))
         sources.settle(effects.added_by_value, effects.deleted_by_value)
     graphs.record(sources.manifest)
-    return bool(lost_terms)
+    return has_lost
 
 
 def take_in(graphs: Graphs, effects: Effects) -> Effects:
