@@ -12,6 +12,7 @@ from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.terms import BLANK, MEMBER, NAME, Triple
 
 NAMING = ("label", "preflabel", "name", "title")  # the local names of predicates that label, best first
+CODE = re.compile(r"[A-Za-z]*_?\d+")
 LOCAL = re.compile(r"[^#/:]*(?=>$)")
 
 
@@ -91,6 +92,10 @@ class Names:
                 return f"{prefix}:{term[len(space) + 1 : -1]}"
         return term
 
+    def predicate(self, term: str) -> str:
+        """The prefixed name, or the label where that name is only a code, as wdt:P27 and obo:BFO_0000050 are."""
+        return self.show(term) if CODE.fullmatch(local(term)) else self.short(term)
+
     def show(self, term: str) -> str:
         """The label, if no other term has it. A long text is cut in the middle."""
         label = self.labels.get(term)
@@ -101,7 +106,7 @@ class Names:
         return label if len(self._labelled[label.casefold()]) == 1 else f"{label} ({local(term)})"
 
     def sentence(self, triple: Triple) -> str:
-        return f"{self.show(triple[0])} {self.short(triple[1])} {self.show(triple[2])}"
+        return f"{self.show(triple[0])} {self.predicate(triple[1])} {self.show(triple[2])}"
 
     def parse(self, text: str) -> str | None:
         """As `spelled`, with a literal in the store's spelling."""

@@ -87,8 +87,8 @@ def test_closure_equals_owlrl_and_fires_every_rule(tmp_path, monkeypatch):
         rdflib.Graph().parse(data=HEADER + EVERY_RULE)
     )
     assert (
-        len(fired) == len(RULES) - 1 == sum(name.startswith("rules/") for name in queries.names())
-    )  # but "transitive"
+        len(fired) == len(RULES) - 2 == sum(name.startswith("rules/") for name in queries.names())
+    )  # all but "transitive" and "same-as"
     assert not any(BLANK in term for triple in part(data, "inferred") for term in triple)
     assert not part(data, "inferred") & part(data, *STATED)
 

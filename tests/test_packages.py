@@ -108,14 +108,14 @@ def test_an_openke_folder_or_archive_gives_its_triples_under_their_names(load, t
 def test_a_folder_names_what_it_passes_over(tmp_path, capsys):
     files = {
         "a.zip": zipped(MEMBERS),
-        "b.obo": b"[Term]",
+        "b.omn": b"Ontology:",
         "c.zip": zipped({"c.png": "x"}),
         "d.xlsx": xlsx({"a": [[1, 2]]}),
     }
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     assert len(kgfuzzy.open(tmp_path / ".store").load(tmp_path)) == 1
-    assert "passed over b.obo, c.zip, d.xlsx," in capsys.readouterr().err
+    assert "passed over b.omn, c.zip, d.xlsx," in capsys.readouterr().err
 
 
 XML = f'<?xml version="1.0" encoding="%s"?><r:RDF xmlns:r="{terms.PREFIXES["rdf"]}">'

@@ -12,11 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from kgfuzzy.errors import KgfuzzyError
-from kgfuzzy.preparing import transitive
-from kgfuzzy.preparing.index import Index, is_named
+from kgfuzzy.preparing import equality, transitive
+from kgfuzzy.preparing.index import Index
 from kgfuzzy.preparing.schema import Schema
 from kgfuzzy.store.base import Graphs
-from kgfuzzy.terms import SAME_AS, Triple, iri
+from kgfuzzy.terms import Triple, iri
 
 JOIN_LIMIT = 20_000_000  # rows of one chain's join, plus GROWTH_LIMIT for each fact that it starts from
 SIZE_LIMIT = 2_000_000  # inferred triples, plus GROWTH_LIMIT for each stated one
@@ -33,37 +33,38 @@ class Rule:
 
 
 RULES = (
-    Rule("properties", "forward backward", "facts same", "facts"),
+    Rule("same-as", "", "facts types", "facts types"),
+    Rule("properties", "forward backward", "facts", "facts"),
     Rule("transitive", "transitive", "facts", "facts"),
-    Rule("chains", "joined", "facts same", "facts", recursive=True),
+    Rule("chains", "joined", "facts", "facts", recursive=True),
     Rule("subclass", "implies listedIn", "", "types"),
     Rule("domain-range", "domain range", "facts", "types"),
     Rule("all-values", "onlyFor", "facts types", "types", recursive=True),
     Rule("some-values", "some value", "facts types", "types", recursive=True),
     Rule("intersection", "intersection", "types", "types", recursive=True),
     Rule("has-value", "value", "types", "facts"),
-    Rule("same-as", "", "facts types same", "facts types", recursive=True),
 )
 
 
 def saturate(graphs: Graphs, schema: Schema, stated: Sequence[str], closure: str, size: int) -> None:
     """Add to the part `closure` all that follows from it and from the `stated` parts, which hold `size` triples."""
     scope = ["axioms", *stated, closure]
-    # Every schema has the rows that make owl:sameAs symmetric and transitive. They matter only once there is one.
-    filled = {table for s, table, o in schema.tables if SAME_AS not in (s, o) or is_named(s)}
-    equality = "identity" in stated
+    filled = {table for _, table, _ in schema.tables}
     stale, room = set(RULES), SIZE_LIMIT + GROWTH_LIMIT * size
     while stale:
         for rule in RULES:
             if rule not in stale:
                 continue
             stale.remove(rule)
-            on_equality = equality and "same" in rule.reads
+            on_equality = rule.name == "same-as" and "identity" in stated
             if not on_equality and not any(iri(f"kg:{table}") in filled for table in rule.tables.split()):
                 continue
             if rule.name == "chains":
                 _check_chains(graphs, schema, scope)
-            if rule.name == "transitive":
+            if rule.name == "same-as":
+                graphs.add(closure, found := equality.implied(graphs, [*stated, closure], room))
+                added = len(found)
+            elif rule.name == "transitive":
                 added = _add_transitive(graphs, scope, closure, room)
             else:
                 added = graphs.derive(closure, graphs.bind(f"rules/{rule.name}", graphs=scope))
@@ -108,14 +109,10 @@ def _check_chains(graphs: Graphs, schema: Schema, scope: Sequence[str]) -> None:
         while True:
             through = left.sum(axis=0).astype(np.int64) * right.sum(axis=1)
             if through.sum() > limit:
-                cause = (
-                    "owl:sameAs joins too many individuals"
-                    if joined == SAME_AS
-                    else f"the chain for {joined} is too long"
-                )
                 raise KgfuzzyError(
-                    f"The closure would explode: {cause}, around {list(ids)[through.argmax()]} (the limit is "
-                    f"{limit:,} joined pairs). Correct those links or the axiom behind them, or use --ignore PREDICATE."
+                    f"The closure would explode: the chain for {joined} is too long, around "
+                    f"{list(ids)[through.argmax()]} (the limit is {limit:,} joined pairs). "
+                    "Correct those links or the axiom behind them, or use --ignore PREDICATE."
                 )
             if not first == second == joined or (grown := left + left @ left).nnz == left.nnz:
                 break

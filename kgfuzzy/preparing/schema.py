@@ -40,14 +40,14 @@ class Schema:
         for p, q in self.closed.pairs("rdfs:subPropertyOf"):
             steps[p].add((q, False))
         symmetric = [(p, p) for p in self.stated.instances("owl:SymmetricProperty")]
-        for p, q in [*self.stated.pairs("owl:inverseOf"), *symmetric, (SAME_AS, SAME_AS)]:
+        for p, q in [*self.stated.pairs("owl:inverseOf"), *symmetric]:
             steps[p].add((q, True))
             steps[q].add((p, True))
         found = set()
         for p in list(steps):
             seen = reachable((p, False), lambda at: [(r, at[1] != flip) for r, flip in steps[at[0]]])
             found |= {(p, q, flipped) for q, flipped in seen - {(p, False)} if is_named(q) or "#top" not in q}
-        return {(p, q, flipped) for p, q, flipped in found if not is_literal(q) and (q != SAME_AS or p == SAME_AS)}
+        return {(p, q, flipped) for p, q, flipped in found if not is_literal(q) and q != SAME_AS}
 
     @property
     def inverses(self) -> list[tuple[str, str, bool]]:
@@ -102,7 +102,6 @@ class Schema:
         }
         yield from ((p, "transitive", iri("owl:TransitiveProperty")) for p in transitive - {SAME_AS})
         chains = [(p, head, steps) for p, head, steps in chains if steps != [p, p]]
-        chains.append((SAME_AS, f"{BLANK}same>", [SAME_AS, SAME_AS]))
         for result, head, steps in chains:
             first = steps[0] if steps else result
             for n, second in enumerate(steps[1:], 2):  # a longer chain is a row of two-step ones

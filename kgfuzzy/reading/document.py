@@ -11,7 +11,7 @@ import pyoxigraph as ox
 
 from kgfuzzy import terms
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.reading import blanks, folders, limits, packages, rdf, syntax, tables
+from kgfuzzy.reading import blanks, folders, limits, obo, packages, rdf, syntax, tables
 from kgfuzzy.reading.files import File
 from kgfuzzy.reading.tables import layouts, values
 from kgfuzzy.terms import Quad, Triple
@@ -100,17 +100,21 @@ def _parsed(
     if found is None:
         raise KgfuzzyError(
             f"{file} looks like neither RDF nor a table of triples. Give Turtle, N-Triples, N3, N-Quads, TriG, "
-            "RDF/XML, JSON-LD, CSV or TSV under its usual extension, or name a table's --columns."
+            "RDF/XML, JSON-LD, OBO, CSV or TSV under its usual extension, or name a table's --columns."
         )
+    prefixes: dict[str, str] = {}
     if found == "table":
         table = tables.read(file, columns, skip_bad_lines)
         quads, skipped = table.quads, table.skipped
         document.notes += table.notes
+    elif found == "obo":
+        quads, prefixes, skipped, notes = obo.read(file, skip_bad_lines)
+        document.notes += notes
     elif found in rdf.LINE_FORMATS:
         quads, skipped = rdf.by_line(file, found, skip_bad_lines)
     else:
         (quads, prefixes), skipped = rdf.whole(file, found, base), 0
-        document.prefixes |= {name: iri for name, iri in prefixes.items() if _is_valid(f"<{iri}>")}
+    document.prefixes |= {name: iri for name, iri in prefixes.items() if _is_valid(f"<{iri}>")}
     document.skipped_lines += skipped
     return quads
 

@@ -17,7 +17,6 @@ _REFUSED = {
     _PROLOG + r"<(?:\w+:)?Ontology\s(?![^>]*:about)[^>]*xmlns": f"is OWL/XML, which is not an RDF syntax. {_RESAVE}",
     COMMENTS + r"(?:Prefix|Ontology)\s*\(": f"is in OWL functional syntax. {_RESAVE}",
     COMMENTS + r"(?:Prefix|Ontology):\s": f"is in OWL Manchester syntax. {_RESAVE}",
-    r"format-version:": f"is in OBO format. {_RESAVE}",
 }
 # A literal may hold a NUL, so only one before the first quote counts.
 _BINARY = rb"%PDF|7z\xbc|Rar!|\x28\xb5\x2f\xfd|(?!\xff\xfe|\xfe\xff)[^\0\x22\x27]{0,256}\0"

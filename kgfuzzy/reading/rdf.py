@@ -23,12 +23,12 @@ def by_line(file: File, syntax: ox.RdfFormat, skip_bad_lines: bool) -> tuple[lis
     with file.text() as stream:
         for first, block in limits.blocks(stream, file):
             try:
-                quads += _quads(ox.parse(block, syntax))
+                quads += as_quads(ox.parse(block, syntax))
             except SyntaxError:
                 # Line by line, so that an unclosed quote or IRI cannot swallow the lines after it.
                 for number, line in enumerate(block.split("\n"), first):
                     try:
-                        quads += _quads(ox.parse(line, syntax, lenient=True))
+                        quads += as_quads(ox.parse(line, syntax, lenient=True))
                     except SyntaxError as error:
                         if not skip_bad_lines:
                             raise KgfuzzyError(f"{file}, line {number}: {_cause(error)}. {SKIP}") from None
@@ -53,7 +53,7 @@ def _parsed(source: IO[str] | str, file: File, syntax: ox.RdfFormat, base: str) 
     # N3 puts what a formula quotes, and so does not assert, in a graph of its own.
     quads = (quad for quad in parser if quad.graph_name == ox.DefaultGraph()) if syntax == ox.RdfFormat.N3 else parser
     try:
-        return _quads(quads), parser.prefixes
+        return as_quads(quads), parser.prefixes
     except MemoryError:
         raise limits.too_long(file) from None
     except SyntaxError as error:
@@ -69,7 +69,7 @@ def _parsed(source: IO[str] | str, file: File, syntax: ox.RdfFormat, base: str) 
         raise KgfuzzyError(f"{where}: {message}") from None
 
 
-def _quads(quads: Iterable[ox.Quad]) -> list[Quad]:
+def as_quads(quads: Iterable[ox.Quad]) -> list[Quad]:
     return [
         (intern(str(s)), intern(str(p)), intern(text(o)), "" if type(graph) is ox.DefaultGraph else intern(str(graph)))
         for s, p, o, graph in quads

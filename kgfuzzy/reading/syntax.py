@@ -10,13 +10,14 @@ from kgfuzzy.reading.mistakes import COMMENTS, head
 from kgfuzzy.reading.tables import openke
 from kgfuzzy.reading.tables.grids import SAMPLE, is_table
 
-Syntax = RdfFormat | Literal["table"]
+Syntax = RdfFormat | Literal["table", "obo"]
 
 EXTENSIONS: dict[str, Syntax] = {
     **dict.fromkeys((".ttl", ".turtle", ".trig"), RdfFormat.TRIG),  # Turtle is a subset of TriG
     **dict.fromkeys((".nt", ".ntriples"), RdfFormat.N_TRIPLES),
     **dict.fromkeys((".nq", ".nquads"), RdfFormat.N_QUADS),
     ".n3": RdfFormat.N3,
+    ".obo": "obo",
     ".jsonld": RdfFormat.JSON_LD,
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv", ".sif"), "table"),
 }
@@ -24,6 +25,7 @@ EXTENSIONS: dict[str, Syntax] = {
 _XML = r"\s*(?:<\?xml|<!--|<!DOCTYPE|<[\w:.-]+\s[^>]*xmlns|<rdf:RDF)"
 _JSON = r'\s*(?:\[\s*)?\{\s*["}]'
 _DIRECTIVE = COMMENTS + r"(?:@prefix|@base|@version|(?i:prefix\s+\S*:\s*<|base\s*<))"
+_OBO = r"\s*(?:format-version:|\[(?:Term|Typedef)\]\s+id:)"
 _STATEMENT = COMMENTS + r"(?:<\w+:[^>]*>|_:\S+)[ \t]*<[^\r\n]*\.[ \t]*(?:#[^\r\n]*)?(?:[\r\n]|\Z)"
 
 
@@ -38,6 +40,8 @@ def detect(file: File) -> Syntax | None:
         return RdfFormat.JSON_LD if named or re.search(r'"@(?:context|id|graph)"', start) else None
     if re.match(_DIRECTIVE, start):
         return RdfFormat.N3 if named == RdfFormat.N3 else RdfFormat.TRIG
+    if re.match(_OBO, start):
+        return "obo"
     if named:
         return named
     if re.match(_STATEMENT, start) and not re.search(r"[;,{][ \t]*[\r\n]|> a ", start):
