@@ -42,7 +42,7 @@ class Outcome(Table):
 
 def run(dataset: Workspace, fail_on: str, baseline: str | Path | None, doubted: Doubted | None = None) -> Outcome:
     known = _read(Path(baseline)) if baseline is not None else {}
-    graph = dataset.with_verdicts(dataset.graph())
+    graph = dataset.with_verdicts(dataset.graph_to_check())
     record = RecordRules(dataset.corrected, dataset.timeout)
     checker = Checker(View(graph, complete=True), record)
     breaches = list(_undecided(all_breaches(checker, violations_only=fail_on == "violation"), graph))

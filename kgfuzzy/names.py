@@ -92,7 +92,7 @@ class Names:
                 return f"{prefix}:{term[len(space) + 1 : -1]}"
         return term
 
-    def predicate(self, term: str) -> str:
+    def readable(self, term: str) -> str:
         """The prefixed name, or the label where that name is only a code, as wdt:P27 and obo:BFO_0000050 are."""
         return self.show(term) if CODE.fullmatch(local(term)) else self.short(term)
 
@@ -106,7 +106,7 @@ class Names:
         return label if len(self._labelled[label.casefold()]) == 1 else f"{label} ({local(term)})"
 
     def sentence(self, triple: Triple) -> str:
-        return f"{self.show(triple[0])} {self.predicate(triple[1])} {self.show(triple[2])}"
+        return f"{self.show(triple[0])} {self.readable(triple[1])} {self.show(triple[2])}"
 
     def parse(self, text: str) -> str | None:
         """As `spelled`, with a literal in the store's spelling."""

@@ -43,7 +43,7 @@ class Table(list[dict[str, Any]]):
         if isinstance(value, float):
             return f"{value:.3f}"
         if isinstance(value, str) and value and column in self.terms:
-            return self.names.predicate(value) if column in ("predicate", "other") else self.names.show(value)
+            return self.names.readable(value) if column in ("predicate", "other") else self.names.show(value)
         return "" if value is None else f"{value:,}" if type(value) is int else str(value)
 
     def _repr_html_(self) -> str:
@@ -65,7 +65,7 @@ class Metrics(dict[str, Any]):
         rows |= {f"{side} side": value for side, value in self.get("sides", {}).items()}
         rows |= {f"{key} entities": self[key] for key in ("seen", "unseen") if self.get("unseen") and self.get(key)}
         rows |= {"classes": self["types"]} if self.get("types") else {}
-        rows |= {names.predicate(p): value for p, value in self.get("relations", {}).items()} if names else {}
+        rows |= {names.readable(p): value for p, value in self.get("relations", {}).items()} if names else {}
         columns = ["over", "facts", "mr", "mrr", "hits@1", "hits@3", "hits@10"]
         return Table(({"over": key} | {c: value.get(c) for c in columns[1:]} for key, value in rows.items()), columns)
 

@@ -82,7 +82,7 @@ class Workspace:
             from kgfuzzy.preparing import prepare
 
             with self._writing() as store:
-                outcome = prepare(Sources(store), options)
+                outcome = prepare(Sources(store), options).outcome
         elif extract.is_cached(manifest, self.folder / "arrays"):
             return _sizes(outcome)
         with locks.writing(self.folder / "lock"), self.reading() as (store, manifest):
@@ -96,6 +96,20 @@ class Workspace:
 
         with self.prepared() as (store, manifest):
             return cached(store, manifest, self.folder / "arrays")
+
+    def graph_to_check(self) -> "Graph":
+        """As `graph`, but sooner: it may lack the statistics, which no constraint reads."""
+        from kgfuzzy.statistics import extract
+
+        with self.reading() as (store, manifest):
+            if manifest.prepared:
+                return extract.cached(store, manifest, self.folder / "arrays", with_statistics=False)
+        from kgfuzzy.preparing import prepare
+
+        with self._writing() as store:
+            sources = Sources(store)
+            parts = prepare(sources, Preparation(**sources.manifest.preparation)).parts
+            return extract.extract(store, store.manifest(), with_statistics=False, held=parts)
 
     def with_verdicts(self, graph: "Graph") -> "Graph":
         """The prepared graph under the verdicts that have been given since."""

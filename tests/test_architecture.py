@@ -12,8 +12,8 @@ MODULES = {
     for path in PACKAGE.rglob("*.py")
 }
 # Each may import only those before it.
-FLOW = """errors progress terms xsd patterns arrays reach settings names results example reading store shacl sources
-graph statistics verdicts inventory preparing workspace rules embedding judge findings training sampling
+FLOW = """errors progress terms xsd wikidata patterns arrays reach settings names results example reading store
+shacl sources graph statistics verdicts inventory preparing workspace rules embedding judge findings training sampling
 present gate model dataset paper cli __init__ __main__""".split()  # noqa: SIM905
 TORCH_FROM = FLOW.index("embedding")
 THE_STORE = ("store", "sources", "verdicts", "workspace")

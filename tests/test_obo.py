@@ -63,6 +63,7 @@ def test_relationships_are_links_under_the_iris_of_the_owl_release(tmp_path, nam
     data, _ = load(tmp_path, SAVED[name], name)
     assert links(data) == LINKS
     assert (obo("ANA_1"), iri("rdfs:label"), '"café & <fin>"') in part(data, "train")
+    assert not {'"ANA:1"', '"ZFA:9"'} & {o for _, _, o in part(data, "train")}
     assert (obo("BFO_0000050"), iri("rdf:type"), iri("owl:TransitiveProperty")) in part(data, "schema")
     assert data.graph().names.sentence(PART_OF) == "café & <fin> part of obo:ANA_3"
 

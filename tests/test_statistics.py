@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 from graphs import e, loaded, part
 
+import kgfuzzy
 from kgfuzzy.terms import LITERAL, datatype, iri, is_literal
 
 SCHEMA = """
@@ -99,3 +100,17 @@ def test_a_duplicate_shares_over_three_quarters_of_both_relations(tmp_path):
     lines += [f":b{i} :back :a{i} ." for i in range(16)] + [f":a{i} :nearly :b{i} ." for i in range(5, 20)]
     (row,) = loaded(tmp_path, "\n".join(lines)).stats("duplicates")
     assert list(row.values()) == [e("back"), e("p"), "reverse duplicate", False, 16, 1.0, 0.8]
+
+
+def test_the_graph_to_check_lacks_only_the_statistics(tmp_path):
+    data = kgfuzzy.open(tmp_path)
+    data.load(example=True)
+    unprepared, uncached = data.graph_to_check(), data.graph_to_check()
+    data.prepare()
+    whole = data.graph()
+    for graph in (unprepared, uncached):
+        assert (graph.terms, graph.constraints, graph.labels) == (whole.terms, whole.constraints, whole.labels)
+        for name in ("train", "valid", "test", "descriptions", "inferred"):
+            assert getattr(graph, name).tolist() == getattr(whole, name).tolist()
+        assert graph.complete.classes.tolist() == whole.complete.classes.tolist()
+        assert len(whole.complete.support) and not len(graph.complete.support)

@@ -94,8 +94,10 @@ def test_verdicts_on_classes_change_p31(tmp_path, predicate):
 def test_predicates_go_by_their_labels(model):
     rows = model.suggest(top=1, predicate="country of citizenship")
     assert triple_of(rows[0]) == terms("Q101 P27 Q31")
+    assert "country of citizenship" in rows._repr_html_() and "wdt:" not in " ".join(rows[0]["reasons"])
 
 
-@pytest.mark.parametrize("predicate", ["rdf:type"])
+@pytest.mark.parametrize("predicate", ["rdf:type", "wdt:P31", "instance of"])
 def test_rows_about_classes_say_p31(model, predicate):
     assert triple_of(model.suggest(top=1, predicate=predicate)[0]) == terms("Q100 P31 Q5")
+    assert model.judge([("wd:Q100", predicate, "wd:Q5")])[0] > 0.5

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from torch.nn import functional
 
-from kgfuzzy import terms
+from kgfuzzy import terms, wikidata
 from kgfuzzy.arrays import Array
 from kgfuzzy.errors import KgfuzzyError, UsageError
 from kgfuzzy.findings import missing, questions
@@ -47,6 +47,7 @@ class Adviser:
         """Whether `probabilities` takes these terms as they are."""
         if number(self.graph, (s, p, o)) is None and (s, p, o) in self.wrong.of_record:
             return True
+        p = self._meanings.get(p, p)
         if p == SAME_AS:
             return s in self._names and o in self._names
         is_value = p in self.graph.predicate_ids and terms.is_literal(o)
@@ -95,8 +96,9 @@ class Adviser:
         ]
 
     def predicate(self, text: str, *further: str) -> str:
-        known = {*self.graph.predicates, TYPE, *further}
-        return TYPE if text == "a" else self.graph.names.resolve(text, known, "predicate")
+        known = {*self.graph.predicates, TYPE, *self._meanings, *further}
+        found = TYPE if text == "a" else self.graph.names.resolve(text, known, "predicate")
+        return self._meanings.get(found, found)
 
     def checked_predicate(self, text: str) -> str:
         """`check` also has rows on identity, and on properties that only the ontology names."""
@@ -132,6 +134,15 @@ class Adviser:
             return graph.terms[self._individual(graph.entity(s))], p, names.resolve(o, graph.class_ids, "class")
         value = names.parse(o) if o.startswith('"') else None
         return graph.terms[graph.entity(s)], p, value or names.resolve(o, graph.ids, "entity")
+
+    @cached_property
+    def _meanings(self) -> dict[str, str]:
+        """Wikidata's predicates that the model knows as rdf:type and rdfs:subClassOf."""
+        graph = self.graph
+        if not any(term.startswith(wikidata.ENTITY) for term in (*graph.classes, *graph.terms)):
+            return {}
+        known = {TYPE, *graph.predicates}
+        return {own: meaning for own, meaning in wikidata.MEANINGS.items() if meaning in known and own not in known}
 
     @cached_property
     def _names(self) -> set[str]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from kgfuzzy import terms
 from kgfuzzy.preparing import curation, identity
@@ -31,8 +31,13 @@ from kgfuzzy.verdicts.following import take_in
 UNUSED = ("aside:annotation", "aside:view", "aside:link", "aside:conflict", "aside:ignored", "aside:rejected")
 
 
-def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
-    """Rewrite the dataset's parts from its sources. Returns the outcome that the manifest keeps."""
+class Prepared(NamedTuple):
+    outcome: dict[str, Any]  # that the manifest keeps
+    parts: curation.Parts  # the stated ones, as they are now
+
+
+def prepare(sources: Sources, options: Preparation) -> Prepared:
+    """Rewrite the dataset's parts from its sources."""
     graphs, manifest = sources.graphs, sources.manifest
     with bar("Preparing") as advance:
         advance(detail="curating")
@@ -108,7 +113,7 @@ def prepare(sources: Sources, options: Preparation) -> dict[str, Any]:
     graphs.replace("aliases", [(alias, terms.SAME_AS, name) for alias, name in aliases.items()])
     manifest.preparation, manifest.prepared = asdict(options), outcome
     graphs.record(manifest)
-    return outcome
+    return Prepared(outcome, parts)
 
 
 def _facts(parts: curation.Parts) -> set[Triple]:

@@ -194,8 +194,8 @@ class Sentences:
 
     def _shared_value(self, reason: Reason, rule: Rule) -> str:
         (first, predicate, value), (second, _, _) = reason.facts
-        both = f"{self.names.short(first)} and {self.names.short(second)}"
-        return f"{self.breach(rule)}: {both} each have {self.names.short(predicate)} {self._entity(value)}"
+        both = f"{self.names.readable(first)} and {self.names.short(second)}"
+        return f"{self.breach(rule)}: {both} each have {self.names.readable(predicate)} {self._entity(value)}"
 
     def _cases(self, rule: Rule) -> str:
         holds, cases, silent, sampled = rule.support
@@ -208,9 +208,9 @@ class Sentences:
             case [Step("is", classes)]:
                 return f"is {self._terms(classes[:2], ' & ')}" if classes else ""
             case [Step("subject-of", (predicate, other))]:
-                return f"has {self.names.short(predicate)} {self._entity(other)}"
+                return f"has {self.names.readable(predicate)} {self._entity(other)}"
             case [Step("object-of", (predicate, other))]:
-                return f"is {self.names.short(predicate)} of {self._entity(other)}"
+                return f"is {self.names.readable(predicate)} of {self._entity(other)}"
             case [link, Step("is", classes)]:
                 return f"{self._condition([link])} with some {self._terms(classes[:2], ' & ') or 'untyped entity'}"
             case [link]:
@@ -221,14 +221,14 @@ class Sentences:
         return f"the path {' '.join(self._arrow(step) for step in rule.body if step.terms)}{_among_peers(rule)}"
 
     def _arrow(self, step: Step) -> str:
-        predicate = self.names.short(step.terms[0])
+        predicate = self.names.readable(step.terms[0])
         return f"-{predicate}->" if step.name == "subject-of" else f"<-{predicate}-"
 
     def _entity(self, term: str | None) -> str:
         return clipped(self.names.show(term), 60) if term else "it"
 
     def _terms(self, terms: Iterable[str], separator: str = ", ") -> str:
-        return separator.join([self.names.short(term) for term in terms if term != THING][:NAMED])
+        return separator.join([self.names.readable(term) for term in terms if term != THING][:NAMED])
 
     def _facts(self, facts: Iterable[Triple]) -> str:
         return "; ".join(map(self.names.sentence, facts))

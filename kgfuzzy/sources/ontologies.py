@@ -12,6 +12,16 @@ ON_PROPERTY, SOME, RESTRICTION = map(iri, ("owl:onProperty", "owl:someValuesFrom
 CLASS_KINDS = iris("owl:Class rdfs:Class")
 DEPRECATED = iri("owl:deprecated")
 ENDS = iris("rdfs:domain rdfs:range")
+# Who made a class and when, and its ids, tell nothing of what it stands for.
+EDITORIAL = frozenset(
+    f"<{space}{name}>"
+    for space, names in {
+        "http://www.geneontology.org/formats/oboInOwl#": "created_by creation_date id hasAlternativeId hasDbXref",
+        "http://purl.org/dc/elements/1.1/": "creator contributor date",
+        "http://purl.org/dc/terms/": "creator contributor date created modified",
+    }.items()
+    for name in names.split()
+)
 FEWEST = 10  # subclass links that make a taxonomy, and classes that make a set of values
 OUTNUMBER = 25  # links between classes for each statement about individuals, from which classes are the content
 OUTNUMBER_FACTS = 100  # restrictions on a property for each fact of it, from which they are links

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
-from kgfuzzy import terms
-from kgfuzzy.sources import ontologies, parts, wikidata
+from kgfuzzy import terms, wikidata
+from kgfuzzy.sources import ontologies, parts
 from kgfuzzy.store.base import Graphs, Row
 from kgfuzzy.store.manifest import Manifest
 from kgfuzzy.store.queries import Parameter

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from kgfuzzy.sources import ontologies, wikidata
+from kgfuzzy import wikidata
+from kgfuzzy.sources import ontologies
 from kgfuzzy.sources.sorting import ANNOTATIONS, AXIOM_NAMESPACES, RDFS_AXIOMS, sort
 from kgfuzzy.terms import SUBCLASS, TYPE, Triple, iri
 
@@ -73,9 +74,10 @@ def _sorted_as_meant(stated: set[Triple]) -> tuple[set[Triple], Parts]:
 
 
 def _make_individuals(parts: Parts, classes: set[str]) -> None:
-    """Of all that is said about these classes, only their axioms and declarations stay in the schema."""
+    """Of all that is said about these classes, only axioms, declarations and editorial notes stay in the schema."""
     for s, p, o in [triple for triple in parts["schema"] if triple[0] in classes]:
         is_axiom = p in RDFS_AXIOMS or (p.startswith(AXIOM_NAMESPACES) and p not in ANNOTATIONS)
-        if not is_axiom and (p != TYPE or (ontologies.is_name(o) and not o.startswith(AXIOM_NAMESPACES))):
+        declares = p == TYPE and (not ontologies.is_name(o) or o.startswith(AXIOM_NAMESPACES))
+        if not (is_axiom or declares or p in ontologies.EDITORIAL):
             parts["schema"].remove((s, p, o))
             parts["types" if p == TYPE else "facts"].add((s, p, o))

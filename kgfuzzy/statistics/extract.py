@@ -1,7 +1,7 @@
 """Runs the statistics queries on a prepared dataset and turns their rows into a `Graph`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kgfuzzy import terms
+from kgfuzzy import terms, wikidata
 from kgfuzzy.arrays import Array, numbered
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.graph import triples
@@ -17,7 +17,6 @@ from kgfuzzy.graph.directions import direction_of
 from kgfuzzy.graph.graph import Axiom, Counts, Graph, IdentityConflict
 from kgfuzzy.names import blank_labels, label_rank, labels_from
 from kgfuzzy.progress import bar
-from kgfuzzy.sources import wikidata
 from kgfuzzy.sources.parts import ACCEPTED_PART, SPLIT
 from kgfuzzy.store import files
 from kgfuzzy.store.base import Graphs
@@ -26,18 +25,19 @@ from kgfuzzy.terms import BLANK, Triple, integer, iri
 
 UNTYPED = iri("kg:untyped")
 OBJECT = terms.literal("object")
+Parts = Mapping[str, Iterable[Triple]]
 
 
 def is_cached(manifest: Manifest, folder: Path) -> bool:
     return bool(manifest.prepared and (folder / manifest.prepared["fingerprint"]).exists())
 
 
-def cached(graphs: Graphs, manifest: Manifest, folder: Path) -> Graph:
+def cached(graphs: Graphs, manifest: Manifest, folder: Path, with_statistics: bool = True) -> Graph:
     """The arrays that `keep` left in the folder, or else those of the store."""
     if is_cached(manifest, folder):
         return replace(Graph.load(folder), prefixes=manifest.prefixes)
     with bar("Reading statistics"):
-        return extract(graphs, manifest)
+        return extract(graphs, manifest, with_statistics)
 
 
 def keep(graph: Graph, folder: Path) -> None:
@@ -47,10 +47,15 @@ def keep(graph: Graph, folder: Path) -> None:
         (draft / graph.fingerprint).touch()
 
 
-def extract(graphs: Graphs, manifest: Manifest) -> Graph:
+def extract(graphs: Graphs, manifest: Manifest, with_statistics: bool = True, held: Parts | None = None) -> Graph:
+    """Without statistics the counts hold only each entity's classes. `held` are the stated parts, if at hand."""
+
+    def part(name: str) -> Iterable[Triple]:
+        return held[name] if held else graphs.triples(name)
+
     prepared: Any = manifest.prepared
     aliases = {alias: name for alias, _, name in graphs.triples("aliases")}
-    names, entities, predicates, facts = _facts(graphs, prepared["roles"], aliases)
+    names, entities, predicates, facts = _facts(graphs, map(part, SPLIT), prepared["roles"], aliases)
     hierarchy = [pair for pair in graphs.rows("hierarchy") if not any(c.startswith(BLANK) for c in pair)]
     classes = sorted({c for _, _, c in graphs.rows("kind-classes")} | {c for pair in hierarchy for c in pair})
     index, class_ids = ({term: i for i, term in enumerate(listed)} for listed in (predicates, classes))
@@ -82,23 +87,25 @@ def extract(graphs: Graphs, manifest: Manifest) -> Graph:
         prefixes=manifest.prefixes,
         given=prepared["given"],
         fingerprint=prepared["fingerprint"],
-        trained=_counts(graphs, ["train"], "kinds:train", names[:entities], index, class_ids),
-        complete=_counts(graphs, SPLIT, "kinds", names[:entities], index, class_ids),
+        trained=_counts(
+            graphs, ["train"] if with_statistics else (), "kinds:train", names[:entities], index, class_ids
+        ),
+        complete=_counts(graphs, SPLIT if with_statistics else (), "kinds", names[:entities], index, class_ids),
         identity_conflicts=[IdentityConflict(*found) for found in prepared.get("identity_conflicts", ())],
         decided_gaps=prepared.get("decided_gaps", []),
     )
-    graph.labels = _labels(graph, list(graphs.triples("schema")))
+    graph.labels = _labels(graph, list(part("schema")))
     inferred = triples.numbered(graph, graphs.rows("inferred-facts"))
     graph.inferred = _sorted(inferred[inferred[:, 2] < entities])
     return graph
 
 
 def _facts(
-    graphs: Graphs, roles: dict[str, str], aliases: dict[str, str]
+    graphs: Graphs, split: Iterable[Iterable[Triple]], roles: dict[str, str], aliases: dict[str, str]
 ) -> tuple[list[str], int, list[str], list[Array]]:
     """The terms, how many of them are entities, the predicates, and train, valid, test and the descriptions."""
     seen: dict[str, int] = {}
-    parts = [numbered(graphs.triples(name), seen) for name in SPLIT]
+    parts = [numbered(facts, seen) for facts in split]
     typed = [seen.setdefault(e, len(seen)) for e, _ in graphs.rows("kinds", kinds=["kinds:train"]) if e not in aliases]
     spelled = np.array(list(seen), object)
     is_literal = np.array([terms.is_literal(term) for term in seen], bool)
@@ -151,11 +158,13 @@ def _counts(
     index: dict[str, int],
     classes: dict[str, int],
 ) -> Counts:
-    found = graphs.together(
-        {name: graphs.bind(name, graphs=facts, kinds=[kinds]) for name in ("cardinality", "support", "kind-pairs")}
-        | {"relations": graphs.bind("relations", graphs=facts)}
-        | {name: graphs.bind(name, kinds=[kinds]) for name in ("kinds", "kind-classes")}
-    )
+    """The statistics of the parts `facts`, if there are any."""
+    statistics = {
+        name: graphs.bind(name, graphs=facts, kinds=[kinds]) for name in ("cardinality", "support", "kind-pairs")
+    }
+    statistics["relations"] = graphs.bind("relations", graphs=facts)
+    of_kinds = {name: graphs.bind(name, kinds=[kinds]) for name in ("kinds", "kind-classes")}
+    found = defaultdict(list, graphs.together(statistics | of_kinds if facts else of_kinds))
     kind_of: dict[str, str] = dict(found["kinds"])
     names = [terms.datatype(e) if terms.is_literal(e) else kind_of.get(e, UNTYPED) for e in entities]
     ids = {name: i for i, name in enumerate(sorted(set(names)))}

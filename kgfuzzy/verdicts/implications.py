@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from kgfuzzy import wikidata
 from kgfuzzy.reach import reachable
-from kgfuzzy.sources import skos, wikidata
+from kgfuzzy.sources import skos
 from kgfuzzy.sources.record import Record
 from kgfuzzy.terms import BLANK, SUBCLASS, TYPE, Triple, iri, iris, is_literal, is_triple
 

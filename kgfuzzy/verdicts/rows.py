@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
-from kgfuzzy import terms
-from kgfuzzy.sources import wikidata
+from kgfuzzy import terms, wikidata
 from kgfuzzy.sources.parts import ACCEPTED
 from kgfuzzy.sources.record import Record
 from kgfuzzy.terms import Triple
