@@ -4,7 +4,7 @@ Models and exports stand on this. `Dataset` adds the commands.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,6 +33,10 @@ if TYPE_CHECKING:
     from kgfuzzy.graph.graph import Graph
 
 File = str | Path
+
+
+class _DiscardError(Exception):
+    """Ends a writing step without keeping it."""
 
 
 class Workspace:
@@ -98,18 +102,23 @@ class Workspace:
             return cached(store, manifest, self.folder / "arrays")
 
     def graph_to_check(self) -> "Graph":
-        """As `graph`, but sooner: it may lack the statistics, which no constraint reads."""
+        """As `graph`, but sooner: it may lack the statistics and the split, which no constraint reads.
+
+        Unless the dataset is on an endpoint, it stays as it is.
+        """
         from kgfuzzy.statistics import extract
 
-        with self.reading() as (store, manifest):
+        with self.prepared() if self.endpoint else self.reading() as (store, manifest):
             if manifest.prepared:
                 return extract.cached(store, manifest, self.folder / "arrays", with_statistics=False)
         from kgfuzzy.preparing import prepare
 
-        with self._writing() as store:
+        with suppress(_DiscardError), self._writing() as store:
             sources = Sources(store)
-            parts = prepare(sources, Preparation(**sources.manifest.preparation)).parts
-            return extract.extract(store, store.manifest(), with_statistics=False, held=parts)
+            parts = prepare(sources, Preparation(**sources.manifest.preparation), for_training=False).parts
+            graph = extract.extract(store, store.manifest(), with_statistics=False, held=parts)
+            raise _DiscardError
+        return graph
 
     def with_verdicts(self, graph: "Graph") -> "Graph":
         """The prepared graph under the verdicts that have been given since."""

@@ -1,6 +1,7 @@
 """The statistics queries, against the same counts made in Python."""
 
 import random
+import shutil
 from collections import Counter
 
 import pytest
@@ -102,15 +103,21 @@ def test_a_duplicate_shares_over_three_quarters_of_both_relations(tmp_path):
     assert list(row.values()) == [e("back"), e("p"), "reverse duplicate", False, 16, 1.0, 0.8]
 
 
-def test_the_graph_to_check_lacks_only_the_statistics(tmp_path):
+def test_the_graph_to_check_lacks_only_the_split_and_the_statistics(tmp_path):
     data = kgfuzzy.open(tmp_path)
     data.load(example=True)
-    unprepared, uncached = data.graph_to_check(), data.graph_to_check()
-    data.prepare()
+    unprepared = data.graph_to_check()
+    assert data.fingerprint() is True  # still not prepared
     whole = data.graph()
+    shutil.rmtree(data.folder / "arrays")
+    uncached = data.graph_to_check()
+
+    def facts(graph, *names):
+        return {graph.triple(fact) for name in names for fact in getattr(graph, name).tolist()}
+
     for graph in (unprepared, uncached):
         assert (graph.terms, graph.constraints, graph.labels) == (whole.terms, whole.constraints, whole.labels)
-        for name in ("train", "valid", "test", "descriptions", "inferred"):
-            assert getattr(graph, name).tolist() == getattr(whole, name).tolist()
+        for names in (("train", "valid", "test"), ["descriptions"], ["inferred"]):
+            assert facts(graph, *names) == facts(whole, *names)
         assert graph.complete.classes.tolist() == whole.complete.classes.tolist()
         assert len(whole.complete.support) and not len(graph.complete.support)

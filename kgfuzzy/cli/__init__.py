@@ -1,6 +1,7 @@
 """The command line: each command parses its options, calls the API and prints."""
 
 import errno
+import gc
 import os
 import re
 import sys
@@ -15,6 +16,7 @@ __all__ = ["answers", "app", "data", "main", "models", "publishing", "research"]
 
 def main() -> None:
     """The one place where an expected failure becomes a message and an exit status."""
+    gc.set_threshold(100_000)  # triples hold no cycles, and searching them for some took a tenth of the time
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller, who wants none of it
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115

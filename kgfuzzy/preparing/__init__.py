@@ -36,8 +36,8 @@ class Prepared(NamedTuple):
     parts: curation.Parts  # the stated ones, as they are now
 
 
-def prepare(sources: Sources, options: Preparation) -> Prepared:
-    """Rewrite the dataset's parts from its sources."""
+def prepare(sources: Sources, options: Preparation, for_training: bool = True) -> Prepared:
+    """Rewrite the dataset's parts from its sources. Without `for_training` no fact is held out."""
     graphs, manifest = sources.graphs, sources.manifest
     with bar("Preparing") as advance:
         advance(detail="curating")
@@ -72,9 +72,9 @@ def prepare(sources: Sources, options: Preparation) -> Prepared:
         graphs.add("axioms", schema.tables)
 
         advance(detail="finding duplicate relations")
-        relations = sizes.relations(graphs, SPLIT)
+        relations, overlaps = sizes.with_overlaps(graphs, SPLIT)
         present = {relation.predicate for relation in relations}
-        duplicates = sizes.twins(sizes.overlaps(graphs, SPLIT, relations))
+        duplicates = sizes.twins(overlaps)
         declared = sorted(twin for twin in schema.twins if present.issuperset(twin[:2]))
         dropped: set[str] = set()
         if options.curation == "paper" and not given:
@@ -88,7 +88,7 @@ def prepare(sources: Sources, options: Preparation) -> Prepared:
 
         advance(detail="splitting")
         split, grouped = None, options.curation == "grouped"
-        if parts["train"] and not parts["valid"]:
+        if for_training and parts["train"] and not parts["valid"]:
             targets = [p for p, role in roles.items() if role == "target"]
             typed = {aliases.get(s, s) for s, _, c in parts["types"] if is_named(c)}
             twins = (duplicates, declared) if grouped else ([], [])
@@ -97,7 +97,13 @@ def prepare(sources: Sources, options: Preparation) -> Prepared:
             _move(graphs, parts, split.part(TEST), "train", "test")
 
         advance(detail="computing the closure")
-        _close(graphs, schema, links, parts, split if grouped and not given else None)
+        if for_training:
+            _close_train(graphs, schema, links, parts, split if grouped and not given else None)
+        _close_all(graphs, schema, links, parts)
+        literals = filter(terms.is_literal, {o for name in SPLIT for _, _, o in parts[name]})
+        datatypes = set(map(terms.datatype, literals))
+        for closure, part in (("inferred:train" if for_training else "inferred", "kinds:train"), ("inferred", "kinds")):
+            _write_kinds(graphs, schema, parts["types"], datatypes, closure, part)
 
     outcome = {
         "fingerprint": fingerprint,
@@ -134,55 +140,62 @@ def _move(graphs: Graphs, parts: curation.Parts, triples: set[Triple], source: s
     parts[target] |= triples
 
 
-def _close(
+def _size(parts: curation.Parts) -> int:
+    return sum(map(len, parts.values()))
+
+
+def _saturate(graphs: Graphs, schema: Schema, parts: curation.Parts, names: Sequence[str], closure: str) -> None:
+    filled = [name for name in ("types", "identity", *names) if parts[name] and name not in UNUSED]
+    saturate(graphs, schema, filled, closure, _size(parts))
+
+
+def _inherited(links: ClassLinks | None, facts: set[Triple], parts: curation.Parts) -> set[Triple]:
+    return links.entailed(facts, SIZE_LIMIT + GROWTH_LIMIT * _size(parts)) if links else set()
+
+
+def _close_train(
     graphs: Graphs, schema: Schema, links: ClassLinks | None, parts: curation.Parts, split: Split | None
 ) -> None:
-    """Write the closure of train and that of everything. With `split`, train takes back the facts that it entails."""
-    size = sum(map(len, parts.values()))
-    room = SIZE_LIMIT + GROWTH_LIMIT * size
-
-    def filled(*names: str) -> list[str]:
-        return [name for name in names if parts[name] and name not in UNUSED]
-
+    """With `split`, train takes back the held-out facts that it entails."""
     while True:
-        saturate(graphs, schema, filled("types", "identity", "train"), "inferred:train", size)
-        entailed = set(graphs.rows("common")) if split else set()
-        entailed |= (
-            links.entailed(parts["train"], room) & (parts["valid"] | parts["test"]) if links and split else set()
-        )
-        if not split or not entailed:
-            break
-        moved = split.give_back(entailed)
+        _saturate(graphs, schema, parts, ["train"], "inferred:train")
+        if not split:
+            return
+        entailed = set(graphs.rows("common"))
+        entailed |= _inherited(links, parts["train"], parts) & (parts["valid"] | parts["test"])
+        moved = split.give_back(entailed) if entailed else set()
         graphs.remove("inferred:train", entailed)
         for part in ("valid", "test"):
             _move(graphs, parts, moved & parts[part], part, "train")
         if moved == entailed:
-            break
-    _write_kinds(graphs, schema, parts, "inferred:train", "kinds:train")
+            return
 
-    saturate(graphs, schema, filled("types", "identity", *SPLIT, *ASIDE), "inferred", size)
+
+def _close_all(graphs: Graphs, schema: Schema, links: ClassLinks | None, parts: curation.Parts) -> None:
+    _saturate(graphs, schema, parts, [*SPLIT, *ASIDE], "inferred")
     graphs.remove("inferred", list(graphs.rows("scaffolding")))
     graphs.remove("inferred", list(graphs.rows("common", graphs=["schema", *UNUSED], other=["inferred"])))
-    _write_kinds(graphs, schema, parts, "inferred", "kinds")
     about_classes = {t for t in schema.inferred if not t[0].startswith(BLANK) and not t[2].startswith(BLANK)}
-    about_classes |= links.entailed(_facts(parts), room) if links else set()
-    graphs.add("inferred", about_classes.difference(*parts.values()) if links else about_classes)
+    if links:
+        about_classes = (about_classes | _inherited(links, _facts(parts), parts)).difference(*parts.values())
+    graphs.add("inferred", about_classes)
 
 
-def _write_kinds(graphs: Graphs, schema: Schema, parts: curation.Parts, closure: str, part: str) -> None:
+def _write_kinds(
+    graphs: Graphs, schema: Schema, types: set[Triple], datatypes: set[str], closure: str, part: str
+) -> None:
     """Give each typed individual one kind: its set of named classes, and which of them follow from stated ones.
 
     Statistics that join on the kind cost one row per fact, however many classes an individual has.
     """
     stated, inferred = defaultdict(list), defaultdict(list)
-    for entity, _, c in parts["types"]:
+    for entity, _, c in types:
         stated[entity].append(c)
     for entity, c in graphs.rows("types", graphs=[closure]):
         inferred[entity].append(c)
     members = defaultdict(list)
     for entity in stated.keys() | inferred.keys():
         members[frozenset(stated.get(entity, ())), frozenset(inferred.get(entity, ()))].append(entity)
-    datatypes = {terms.datatype(o) for name in SPLIT for _, _, o in parts[name] if terms.is_literal(o)}
     described = {(d, iri(how), c) for d in datatypes for c in (d, terms.LITERAL) for how in ("kg:class", "kg:stated")}
     assigned: list[Triple] = []
     has_kind = iri("kg:kind")

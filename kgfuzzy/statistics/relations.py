@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from kgfuzzy.store.base import Graphs
+from kgfuzzy.store.base import Graphs, Row
 from kgfuzzy.terms import LABELS, MEMBER, integer, iri, iris, lexical
 
 THRESHOLD = 0.75  # section 5.2
@@ -36,14 +36,24 @@ class Overlap(NamedTuple):
 
 
 def relations(graphs: Graphs, scope: Sequence[str]) -> list[Relation]:
-    return sorted(Relation(p, *map(integer, counts)) for p, *counts in graphs.rows("relations", graphs=scope))
+    return _relations(graphs.rows("relations", graphs=scope))
 
 
-def overlaps(graphs: Graphs, scope: Sequence[str], sizes: Iterable[Relation]) -> list[Overlap]:
+def with_overlaps(graphs: Graphs, scope: Sequence[str]) -> tuple[list[Relation], list[Overlap]]:
+    rows = graphs.together({name: graphs.bind(name, graphs=scope) for name in ("relations", "overlaps")})
+    sizes = _relations(rows["relations"])
+    return sizes, _overlaps(rows["overlaps"], sizes)
+
+
+def _relations(rows: Iterable[Row]) -> list[Relation]:
+    return sorted(Relation(p, *map(integer, counts)) for p, *counts in rows)
+
+
+def _overlaps(rows: Iterable[Row], sizes: Iterable[Relation]) -> list[Overlap]:
     """The pairs of relations that share over 0.75 of both. A list's members need only restate that much of theirs."""
     facts = {relation.predicate: relation.facts for relation in sizes}
     found = []
-    for p, q, direction, count in graphs.rows("overlaps", graphs=scope):
+    for p, q, direction, count in rows:
         shared = integer(count)
         above = {r: shared / facts[r] > THRESHOLD for r in (p, q)}
         if p <= q and (all(above.values()) or any(above[r] and r.startswith(MEMBER) for r in above)):

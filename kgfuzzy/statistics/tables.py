@@ -31,7 +31,7 @@ def relations(graphs: Graphs, manifest: Manifest, scope: Sequence[str]) -> Rows:
 
 
 def duplicates(graphs: Graphs, manifest: Manifest, scope: Sequence[str]) -> Rows:
-    found = {overlap[:3]: overlap for overlap in sizes.overlaps(graphs, scope, sizes.relations(graphs, scope))}
+    found = {overlap[:3]: overlap for overlap in sizes.with_overlaps(graphs, scope)[1]}
     declared = {(min(p, q), max(p, q), flipped) for p, q, flipped in (manifest.prepared or {}).get("declared", ())}
     for p, q, flipped in sorted(found.keys() | declared):
         overlap = found.get((p, q, flipped))
