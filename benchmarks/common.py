@@ -12,12 +12,16 @@ WORK = HERE / "work"
 REAL = ("aifb", "mutag", "arco", "wn18rr")
 
 
-def given(name: str) -> tuple[list[str], dict[str, str]]:
-    """A real graph's ontology and types, and the files of its split."""
+def data_folder(name: str) -> Path:
     folder = Path(os.environ.get("KGFUZZY_SHARED", HERE.parents[1] / "shared")) / "data" / name
     if not folder.is_dir():
         sys.exit(f"There is no {folder}. Set KGFUZZY_SHARED to the folder that holds data/{name}.")
-    files = {path.name.split(".")[0]: str(path.resolve()) for path in folder.iterdir()}
+    return folder
+
+
+def given(name: str) -> tuple[list[str], dict[str, str]]:
+    """A real graph's ontology and types, and the files of its split."""
+    files = {path.name.split(".")[0]: str(path.resolve()) for path in data_folder(name).iterdir()}
     return [files[n] for n in ("ontology", "types") if n in files], {n: files[n] for n in ("train", "valid", "test")}
 
 

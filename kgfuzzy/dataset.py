@@ -179,14 +179,25 @@ class Dataset(Workspace):
             counts = Review(store, manifest, Path(path)).run(encoding)
         return Table(({"verdict": verdict, "facts": count} for verdict, count in counts.items()), ("verdict", "facts"))
 
-    def export(self, what: str, path: File = "-", format: str | None = None, model: str | None = None) -> None:
-        """Write a graph, a patch, the verdicts, splits or vectors: one of `export.EXPORTS`. The path `-` is stdout."""
+    def export(
+        self,
+        what: str,
+        path: File = "-",
+        format: str | None = None,
+        model: str | None = None,
+        merge: bool = False,
+        keep: Sequence[str] = (),
+    ) -> None:
+        """Write a graph, a patch, the verdicts, splits or vectors: one of `export.EXPORTS`. The path `-` is stdout.
+
+        `merge` moves accepted duplicates under one IRI: one that is or begins as in `keep`, or else the best linked.
+        """
         from kgfuzzy.present.export import export
 
-        if what == "vectors" and format is None:
+        if what == "vectors" and format is None and not (merge or keep):
             self.model(model).export(what, path)
         else:
-            export(self, what, path, format)
+            export(self, what, path, format, merge, keep)
 
     def list(self) -> Table:
         """The store's other datasets, and this one's sources and models."""

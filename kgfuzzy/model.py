@@ -193,12 +193,19 @@ class Model:
             metrics = metrics or self.evaluate()
         return Measured(self.name, self.settings, self.summary, self.trained.graph.fingerprint, metrics)
 
-    def export(self, what: str, path: str | Path = "-", format: str | None = None) -> None:
+    def export(
+        self,
+        what: str,
+        path: str | Path = "-",
+        format: str | None = None,
+        merge: bool = False,
+        keep: Sequence[str] = (),
+    ) -> None:
         """Write this model's `vectors`, as .npz or word2vec text, or anything that the dataset exports."""
-        if what == "vectors" and format is None:
+        if what == "vectors" and format is None and not (merge or keep):
             vectors.write(self.trained, Path(path), self._terms_left())
         else:
-            export.export(self.dataset, what, path, format)
+            export.export(self.dataset, what, path, format, merge, keep)
 
     @property
     def adviser(self) -> Adviser:

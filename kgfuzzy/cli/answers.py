@@ -69,6 +69,7 @@ def suggest(
     Examples:
       kgfuzzy suggest --top 100 --format csv > verdicts.csv
       kgfuzzy suggest --min-probability 0.9 --top 1000 --format ttl
+      kgfuzzy suggest -p owl:sameAs
     """
     rows = data.model(name).suggest(top, predicate, min_probability, per_predicate, save)
     if format in ("nt", "ttl"):

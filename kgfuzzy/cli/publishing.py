@@ -46,6 +46,13 @@ def export(
         Literal["nt", "ttl", "rdf", "nq", "trig"] | None, Option(help="The RDF syntax, where no extension gives it.")
     ] = None,
     name: Annotated[str | None, Option(help="The model whose vectors to write. By default, the newest.")] = None,
+    merge: Annotated[
+        bool, Option("--merge", help="For corrected or patch: move accepted duplicates under one IRI.")
+    ] = False,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="IRI", help="The IRI that stays in a merge, or its beginning. Repeat it for more."),
+    ] = None,
 ) -> None:
     """Write a graph, a patch, the verdicts, vectors or splits for other tools.
 
@@ -55,8 +62,9 @@ def export(
       kgfuzzy export verdicts verdicts.csv
       kgfuzzy export accepted additions.ttl
       kgfuzzy export corrected graph-2.ttl
+      kgfuzzy export corrected graph-2.ttl --merge
       kgfuzzy export vectors vectors.npz
       kgfuzzy export splits splits/
       kgfuzzy export inferred --format ttl
     """
-    data.export(what, out, format, name)
+    data.export(what, out, format, name, merge, keep or ())

@@ -9,7 +9,7 @@ from torch.nn import functional
 from kgfuzzy import terms, wikidata
 from kgfuzzy.arrays import Array
 from kgfuzzy.errors import KgfuzzyError, UsageError
-from kgfuzzy.findings import missing, questions
+from kgfuzzy.findings import duplicates, missing, questions
 from kgfuzzy.findings.finding import Finding, explained, rule_behind
 from kgfuzzy.findings.wrong import Wrong
 from kgfuzzy.graph.directions import Direction, direction_of
@@ -64,8 +64,11 @@ class Adviser:
             )
         if subject is not None and predicate and object_:
             return self._whole(subject, predicate, object_)
-        chosen = self.predicate(predicate) if predicate else None
+        chosen = self.predicate(predicate, SAME_AS) if predicate else None
         s = None if subject is None else graph.entity(subject)
+        if chosen == SAME_AS:
+            given = self._individual(graph.entity(object_ or "") if s is None else s)
+            return duplicates.of_entity(judge.identity, given, s is not None, top, with_known)
         if chosen == TYPE:
             c = None if object_ is None else graph.class_ids[graph.names.resolve(object_, graph.class_ids, "class")]
             return questions.classes(judge, None if s is None else self._individual(s), c, top, with_known)
@@ -81,11 +84,15 @@ class Adviser:
         return questions.answers(judge, directions, given, top, with_known)
 
     def suggest(self, top: int, predicate: str | None, least: float, per_predicate: int | None) -> list[Finding]:
-        judge, chosen = self.judge, self.predicate(predicate) if predicate else None
+        judge, chosen = self.judge, self.predicate(predicate, SAME_AS) if predicate else None
+        most = min(top, per_predicate or top)
+        if chosen == SAME_AS:
+            return duplicates.suggested(judge.identity, most, least)
         if chosen == TYPE or not (chosen or self.graph.targets.any()):
-            most = min(top, per_predicate or top)
-            return explained(judge, *missing.missing_classes(judge, judge.view.individuals, most, least))
-        return missing.missing_links(judge, self._targets(chosen), top, least, per_predicate)
+            found = explained(judge, *missing.missing_classes(judge, judge.view.individuals, most, least))
+        else:
+            found = missing.missing_links(judge, self._targets(chosen), top, least, per_predicate)
+        return found if chosen else duplicates.with_sure_pairs(found, judge.identity, top, least, per_predicate)
 
     def similar(self, term: str, top: int) -> list[tuple[str, float]]:
         entity, vectors = self.graph.entity(term), self.judge.blend.embedding.entities
@@ -110,9 +117,10 @@ class Adviser:
         s, p, o = triple = self._resolved((subject, predicate, object_))
         if numbers := number(self.graph, triple):
             return questions.whole_triple(self.judge, numbers)
-        reasons = (self.judge.identity.judged(s, o).reason if p == SAME_AS else Reason("new-value"),)
-        probability = float(self.probabilities([triple])[0])
-        return [Finding(triple, "merge" if p == SAME_AS else "add", probability, rule_behind(triple, reasons), reasons)]
+        if p == SAME_AS:
+            return [duplicates.finding(self.judge.identity.judged(s, o))]
+        probability, reasons = float(self.probabilities([triple])[0]), (Reason("new-value"),)
+        return [Finding(triple, "add", probability, rule_behind(triple, reasons), reasons)]
 
     def _resolved(self, triple: Sequence[str]) -> terms.Triple:
         graph, names = self.graph, self.graph.names
@@ -152,7 +160,9 @@ class Adviser:
 
     def _individual(self, entity: int) -> int:
         if self.graph.literal[entity]:
-            raise KgfuzzyError(f"{self.graph.terms[entity]} is a literal, which has no classes. Give an individual.")
+            raise KgfuzzyError(
+                f"{self.graph.terms[entity]} is a literal, which has no classes and no duplicates. Give an individual."
+            )
         return entity
 
     def _targets(self, chosen: str | None) -> Sequence[int]:

@@ -1,21 +1,18 @@
 """The stated triples most likely to be wrong, the values that are lacking, and their causes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from kgfuzzy.arrays import Array, batches, positions_by_value
-from kgfuzzy.findings import unnumbered
+from kgfuzzy.findings import duplicates, unnumbered
 from kgfuzzy.findings.finding import Finding, rule_behind
 from kgfuzzy.graph.triples import IS_A, TripleSet, keys, numbered, spelled
-from kgfuzzy.judge.identity import Judged
 from kgfuzzy.judge.judge import DOUBTED, Judge
 from kgfuzzy.judge.status import Status
 from kgfuzzy.progress import bar
-from kgfuzzy.rules.constraints.base import Action
 from kgfuzzy.rules.rule import Reason, Rule
 from kgfuzzy.terms import SAME_AS, TYPE, Triple
 
@@ -55,6 +52,7 @@ class Wrong:
             else:
                 found += cause.findings[:top]
         found += self._unlikely(predicate, top)
+        found += duplicates.weaker_links(self.judge, predicate, top)
         chosen = sorted(found, key=_urgency)[:top]
         return self._explained(sorted(chosen, key=lambda finding: finding.probability))
 
@@ -135,8 +133,13 @@ class Wrong:
 
     @cached_property
     def _identity(self) -> list[Cause]:
-        identity = self.judge.identity
-        return [*_by_rule(identity.unmerged.values(), "delete"), *_by_rule(identity.duplicates.values(), "merge")]
+        causes = []
+        for found in duplicates.by_rule(self.judge):
+            rule = found[0].rule
+            among = rule.support.cases if rule.name == "duplicate" else 0
+            predicates = found[0].triple[1], *rule.body[0].terms
+            causes.append(Cause(rule.name, predicates, found, among))
+        return causes
 
     def _unlikely(self, predicate: str | None, top: int, below: float = 1) -> list[Finding]:
         """The least likely links and the doubted classes, apart from those that a conflict speaks for."""
@@ -171,6 +174,7 @@ class Wrong:
             triples = numbered(self.graph, (finding.triple for finding in cause.findings))
             would_bury = len(triples) >= MASS and np.mean(conflicts.doubts(triples) > DOUBTED) >= 0.1
             parts.append(triples[:1] if cause.is_systemic and not would_bury else triples)
+        parts.append(numbered(self.graph, self.judge.identity.spoken_for))
         return TripleSet(self.graph, *parts)
 
     def _unexplained(
@@ -188,6 +192,7 @@ class Wrong:
         """Adds the reasons against each stated triple, and a correction where it is in doubt."""
         explained = {each.triple for cause in (*self._identity, *self._unnumbered) for each in cause.findings}
         positions = [i for i, each in enumerate(findings) if each.action == "delete" and each.triple not in explained]
+        positions = [i for i in positions if findings[i].triple[1] != SAME_AS]
         triples = numbered(self.graph, (findings[i].triple for i in positions))
         is_doubted = np.array([findings[i].probability < DOUBTED and not findings[i].reasons for i in positions], bool)
         corrections = triples.copy()
@@ -208,16 +213,6 @@ class Wrong:
 def _urgency(finding: Finding) -> tuple[float, bool, Triple]:
     """Which findings get a place. What breaks a rule gets one before any fact that is merely not well supported."""
     is_by_rule = finding.kind not in ("unlikely", "class")
+    is_by_rule &= finding.kind != "identity" or finding.rule.origin == "declared"
     level = DOUBTED if finding.action == "merge" else min(finding.probability, DOUBTED if is_by_rule else 1)
     return level, finding.kind != "identity", finding.triple
-
-
-def _by_rule(found: Iterable[Judged], action: Action) -> Iterator[Cause]:
-    groups = defaultdict(list)
-    for triple, probability, reason in found:
-        rule = rule_behind(triple, [reason])
-        groups[rule.id].append(Finding(triple, action, probability, rule, (reason,), rule.name))
-    for findings in groups.values():
-        rule = findings[0].rule
-        of_value = rule.body[0].terms  # the predicate whose value is shared
-        yield Cause(rule.name, (SAME_AS, *of_value), findings, rule.support.cases if action == "merge" else 0)

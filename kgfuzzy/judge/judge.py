@@ -3,7 +3,7 @@
 | The triple is | It is judged by |
 | a stated link or class | `stated.py` or `classes.py`, and then `conflicts.py` for the rules that it breaks |
 | an unstated link, class or value | `unstated.py`, `classes.py` or `values.py`, unless it is a contradiction |
-| owl:sameAs | `identity.py` |
+| owl:sameAs, or a stated triple that makes two things one | `identity.py` |
 """
 
 from collections.abc import Sequence
@@ -56,7 +56,7 @@ class Judge:
         status = self.status(triples)
         found = (status == Status.ACCEPTED).astype(float)
         if len(stated := np.flatnonzero(status == Status.STATED)):
-            found[stated] = 1 - self.conflicts.doubt(triples[stated])
+            found[stated] = self.identity.lowered(triples[stated], 1 - self.conflicts.doubt(triples[stated]))
         if len(entailed := np.flatnonzero(status == Status.ENTAILED)):
             found[entailed] = self._of_entailed(triples[entailed])
         unstated = np.flatnonzero(status == Status.OPEN)
@@ -151,7 +151,7 @@ class Judge:
 
     @cached_property
     def identity(self) -> Identity:
-        return Identity(self.conflicts)
+        return Identity(self.checker, lambda: self.conflicts)
 
     @cached_property
     def values(self) -> Values:

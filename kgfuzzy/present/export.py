@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cache
 from operator import itemgetter
@@ -12,7 +13,7 @@ import pyoxigraph as ox
 from kgfuzzy import example, terms
 from kgfuzzy.errors import UsageError
 from kgfuzzy.names import Names
-from kgfuzzy.present import rdf
+from kgfuzzy.present import merges, rdf
 from kgfuzzy.present.files import STDOUT, extension, whole
 from kgfuzzy.progress import warn
 from kgfuzzy.reading import blanks
@@ -39,24 +40,34 @@ NOT_RDF = ("patch", "verdicts", "vectors", "splits")
 EXPORTS = (*NOT_RDF, "example", *LOADED, *PREPARED)
 
 
-def export(dataset: Workspace, what: str, path: str | Path = "-", format: str | None = None) -> None:
+def export(
+    dataset: Workspace,
+    what: str,
+    path: str | Path = "-",
+    format: str | None = None,
+    merge: bool = False,
+    keep: Sequence[str] = (),
+) -> None:
     """Write one of `EXPORTS` but the vectors. RDF has the syntax of `format` or of the extension; `-` is stdout."""
     path = Path(path)
     if what not in EXPORTS:
         raise UsageError(f"There is no '{what}' to export. Choose one of: {', '.join(EXPORTS)}.")
     if what in NOT_RDF and format:
         raise UsageError(f"--format names an RDF syntax, and '{what}' is not written as RDF. Leave it out.")
+    if (merge and what not in ("corrected", "patch")) or (keep and not merge):
+        raise UsageError("--merge goes with 'corrected' and 'patch', and --keep with --merge. Leave it out.")
+    merging = ([keep] if isinstance(keep, str) else keep) if merge else None
     if what == "splits":
         return _splits(dataset, path)
     if what in NOT_RDF:
         if path != STDOUT:
             extension(path, *{"patch": ("a patch", ["ru"]), "verdicts": ("verdicts", ["csv"])}[what])
-        content = _patch(dataset) if what == "patch" else _verdicts(dataset)
+        content = _patch(dataset, merging) if what == "patch" else _verdicts(dataset)
     else:
         if format is None:
             format = extension(path, "RDF", rdf.FORMATS) if path != STDOUT else "ttl" if what == "example" else "nt"
         choose("format", format, rdf.FORMATS)
-        content = _example(format) if what == "example" else _graph(dataset, what, format)
+        content = _example(format) if what == "example" else _graph(dataset, what, format, merging)
     with whole(path) as stream:
         stream.write(content)
     return None
@@ -69,10 +80,13 @@ def _example(format: str) -> bytes:
     return ox.serialize(quads, format=rdf.FORMATS[format]) or b""
 
 
-def _graph(dataset: Workspace, what: str, format: str) -> bytes:
+def _graph(dataset: Workspace, what: str, format: str, keep: Sequence[str] | None) -> bytes:
     with dataset.prepared() if what in PREPARED else dataset.reading() as (store, manifest):
         effects = Effects(ledgers.read(store, manifest), Record(store, manifest))
-        quads = _validation(dataset, manifest) if what == "validation" else _quads(store, effects, what)
+        if keep is not None:
+            quads = merges.merged(effects.record.quads(), effects, keep, Names(manifest.prefixes))
+        else:
+            quads = _validation(dataset, manifest) if what == "validation" else _quads(store, effects, what)
         whole_nodes = effects.whole_nodes if what in REFERRING else set()
     if not quads:
         warn(f"'{what}' holds no triples.")
@@ -132,12 +146,16 @@ def _quads(store: Graphs, effects: Effects, what: str) -> set[Quad]:
     return {quad for _, quad in stated} | {(*triple, "") for triple in made}
 
 
-def _patch(dataset: Workspace) -> bytes:
+def _patch(dataset: Workspace, keep: Sequence[str] | None) -> bytes:
     with dataset.reading() as (store, manifest):
         record = Record(store, manifest)
         effects = Effects(ledgers.read(store, manifest), record)
-        text, left_out = patch(effects.deletions, effects.additions, record.quads, effects.whole_nodes)
-    if not (effects.deletions or effects.additions):
+        deletions, additions = effects.deletions, effects.additions
+        if keep is not None:
+            merged = merges.merged(stated := record.quads(), effects, keep, Names(manifest.prefixes))
+            deletions, additions = stated - merged, merged - stated
+        text, left_out = patch(deletions, additions, record.quads, effects.whole_nodes)
+    if not (deletions or additions):
         warn("The verdicts change nothing in what the sources state, so the patch is empty.")
     if f"<{BASE}" in text:
         warn(f"The patch has relative IRIs under {BASE}. If your copy resolves them otherwise, load with its --base.")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from kgfuzzy.names import Names, clipped
-from kgfuzzy.present import shapes
+from kgfuzzy.present import pairs, shapes
 from kgfuzzy.rules.rule import Reason, Rule, Step
 from kgfuzzy.terms import THING, Triple
 
@@ -62,7 +62,7 @@ IDENTITY_BREACHES = {
 CAUSES = {
     "unlikely": "the rest of the graph speaks against it",
     "class": "its links point to another class",
-    "identity": "the names that it joins would break a constraint",
+    "identity": "the names that it joins would break a constraint, or describe different things",
     "rejected": "a review rejected it: delete it from its source",
 }
 
@@ -92,6 +92,8 @@ class Sentences:
     def reason(self, reason: Reason) -> str:
         if reason.rule and reason.name in self.by_name:
             return self.by_name[reason.name](reason, reason.rule)
+        if reason.name.startswith(pairs.PREFIX):
+            return pairs.sentence(reason, self.names)
         match reason.name:
             case "words":
                 return "their texts share the words " + ", ".join(f'"{word}"' for word in reason.words)

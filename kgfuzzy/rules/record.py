@@ -28,6 +28,8 @@ class CorrectedRecord(Protocol):
 
     def ill_formed(self) -> dict[Triple, int]: ...
 
+    def identity(self, aliases: dict[str, str]) -> tuple[set[Triple], list[list[str]], dict[str, list[Triple]]]: ...
+
 
 @dataclass(frozen=True)
 class Breach:

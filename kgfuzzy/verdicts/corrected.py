@@ -11,6 +11,7 @@ from kgfuzzy.sources.record import Record, Stored, restored
 from kgfuzzy.store.base import Graphs
 from kgfuzzy.store.manifest import Manifest
 from kgfuzzy.terms import Triple, is_literal
+from kgfuzzy.verdicts import identities
 from kgfuzzy.verdicts import ledger as ledgers
 from kgfuzzy.verdicts.effects import Effects
 
@@ -29,6 +30,10 @@ class Corrected:
                 return set()
             effects = Effects(ledgers.read(store, manifest), record)
             return {quad[:3] for quad in (record.quads() - effects.deletions) | effects.additions}
+
+    def identity(self, aliases: dict[str, str]) -> identities.Stated:
+        with self.reading() as (store, manifest):
+            return identities.stated(store, manifest, aliases)
 
     def ill_formed(self) -> dict[Triple, int]:
         """Each with the number of typed literals that its predicate has."""

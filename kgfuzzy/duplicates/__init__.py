@@ -1,0 +1,1 @@
+"""Entities that are one thing under two names. It needs no model, and no labelled pairs."""
