@@ -201,3 +201,4 @@ def test_nobel(shared, tmp_path):
     assert not any("Cambridge_MA" in pair for pair in top)
     worst = max(survey.claims, key=lambda claim: claim.doubt)
     assert sorted(map(local, worst.names)) == ["Cambridge_MA_USA", "Cambridge_United_Kingdom"]
+    assert not [claim for claim in survey.claims if claim.doubt > 0.5 and "United_States" in map(local, claim.names)]

@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 from kgfuzzy.arrays import Array
 from kgfuzzy.duplicates.comparisons import Agreement
 from kgfuzzy.duplicates.contrast import AGAINST
+from kgfuzzy.duplicates.likeness import Likeness
 from kgfuzzy.duplicates.mixture import PRIOR_PAIRS
 from kgfuzzy.duplicates.profiles import EXACT_MATCH, Hop, Profiles
 from kgfuzzy.duplicates.search import Search
@@ -82,7 +83,11 @@ def doubts(search: Search, at: Array, is_indirect: Array, routes: Array) -> Arra
         if profiles.graph.predicates[field.path[0].predicate] != EXACT_MATCH:
             np.maximum.at(best[field.path[0]], pair, weights[own])
     support, against = (sum(each.values(), np.zeros(len(at))) for each in (best, worst))
-    against += sum(np.log(AGAINST[name]) * search.objections[name][at] for name in ("linked", "disjoint", "different"))
+    against += sum(np.log(AGAINST[name]) * search.objections[name][at] for name in ("disjoint", "different"))
+    # Between like names, a fact may only say of a thing that it is its own country or page.
+    against += (
+        np.log(AGAINST["linked"]) * (search.objections["linked"] & (search.pairs.likeness > Likeness.VARIANT))[at]
+    )
     for_it = (
         np.log(BY_LIKENESS[search.pairs.likeness[at]])
         + np.minimum(support, np.where(is_within, SUPPORT_WITHIN, np.inf))
