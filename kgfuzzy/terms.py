@@ -37,6 +37,7 @@ def iris(prefixed: str) -> frozenset[str]:
 TYPE, SAME_AS, THING, LITERAL = map(iri, ("rdf:type", "owl:sameAs", "owl:Thing", "rdfs:Literal"))
 SUBCLASS = iri("rdfs:subClassOf")
 STRING, LANG_STRING = iri("xsd:string"), iri("rdf:langString")
+NOTHING = iri("owl:Nothing")
 LABELS = iris("rdfs:label skos:prefLabel")
 BUILT_IN = tuple(f"<{PREFIXES[prefix]}" for prefix in ("rdf", "rdfs", "owl", "xsd"))
 

@@ -3,6 +3,10 @@
 import csv
 
 import kgfuzzy
+from kgfuzzy.graph.triples import spelled
+from kgfuzzy.graph.view import View
+from kgfuzzy.rules.breaches import all_breaches
+from kgfuzzy.rules.checker import Checker
 from kgfuzzy.terms import PREFIXES
 
 HEADER = "@prefix : <http://e.org/> .\n" + "".join(f"@prefix {p}: <{space}> .\n" for p, space in PREFIXES.items())
@@ -47,6 +51,27 @@ def review(data, *rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("subject", "predicate", "object", "verdict"), *rows])
     return data.review(path)
+
+
+def restriction(c, p, rest):
+    return f":{c} rdfs:subClassOf [ a owl:Restriction ; owl:onProperty :{p} ; {rest} ] ."
+
+
+def kinds_found(data):
+    """The kinds of the constraints that stated triples break."""
+    checker = Checker(View(data.graph_to_check(), complete=True))
+    return {breach.rule.name for breach in all_breaches(checker, violations_only=False)}
+
+
+def declared_violations(graph):
+    """The kind and the triple of each stated triple that takes part in a contradiction."""
+    checker = Checker(View(graph, complete=True))
+    return {
+        (each.rule.name, spelled(graph, triple))
+        for each in checker.violations(checker.stated)
+        if each.is_contradiction
+        for triple in checker.stated[each.positions]
+    }
 
 
 def triple_of(row):

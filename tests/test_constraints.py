@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 import torch
-from graphs import e, loaded
+from graphs import e, loaded, restriction
 
 from kgfuzzy.embedding.lookup import Lookup
 from kgfuzzy.embedding.validity import BITS, Validity
@@ -23,18 +23,14 @@ def numbers(graph, *triple):
     return numbered(graph, [[term if term[0] == '"' else e(term) for term in triple]])
 
 
-def checker(graph, contradictions_only=True):
+def checker(graph, barring_only=True):
     """A function from names or terms to the kinds of constraint that the triple breaks."""
     violations = Checker(View(graph, complete=True)).violations
-    return lambda *triple: {each.rule.name for each in violations(numbers(graph, *triple), contradictions_only)}
+    return lambda *triple: {each.rule.name for each in violations(numbers(graph, *triple), barring_only)}
 
 
 def expression(options):
     return f":{options[0]}" if len(options) == 1 else f"[ owl:unionOf ( {' '.join(f':{c}' for c in options)} ) ]"
-
-
-def restriction(c, p, rest):
-    return f":{c} rdfs:subClassOf [ a owl:Restriction ; owl:onProperty :{p} ; {rest} ] ."
 
 
 def algorithm_1(subject, object_, domains, ranges, restrictions):
@@ -141,7 +137,7 @@ def test_stated_classes_expose_what_the_closure_hides(tmp_path):
         tmp_path,
         ":p rdfs:range :B . :B rdfs:subClassOf :A . :x :p :other, :general, :bare . :other a :C . :general a :A .",
     ).graph()
-    broken = checker(graph, contradictions_only=False)
+    broken = checker(graph, barring_only=False)
     assert [broken("x", "p", o) for o in ("other", "general", "bare")] == [{"range"}, set(), set()]
 
 

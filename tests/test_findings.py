@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from graphs import e, loaded, write
+from graphs import e, loaded, restriction, write
 
 import kgfuzzy
 from kgfuzzy import example
@@ -31,10 +31,6 @@ def found(graph):
 
 def column(value, size=40):
     return "".join(f":x{n} :p {value(n)} .\n" for n in range(size))
-
-
-def restriction(c, p, rest):
-    return f":{c} rdfs:subClassOf [ a owl:Restriction ; owl:onProperty :{p} ; {rest} ] ."
 
 
 def model_of(folder, turtle):

@@ -93,8 +93,17 @@ def _best_links(judge: Judge, predicate: int, questions: int, most: int, least: 
         floor = max(least, found.probabilities[-1]) if len(found.triples) == most else least
         question, column = np.nonzero(probabilities >= floor)
         triples = direction.facts(candidates.given[question], candidates.answers[question, column])
-        may_be_added = (judge.status(triples) == Status.OPEN) & ~judge.contradicts(triples)
-        found = joined([found, Scored(triples, probabilities[question, column]).at(may_be_added)]).best(most)
+        new = Scored(triples, probabilities[question, column]).at(judge.status(triples) == Status.OPEN)
+        found = joined([found, _best_allowed(judge, new, most)]).best(most)
+    return found
+
+
+def _best_allowed(judge: Judge, new: Scored, most: int) -> Scored:
+    """Some constraints take long, so they are asked about the likeliest first, and only until enough have passed."""
+    left, found, size = new.best(len(new.triples)), Scored(), 2 * most
+    while len(left.triples) and len(found.triples) < most:
+        asked, left, size = left.at(slice(size)), left.at(slice(size, None)), 4 * size
+        found = joined([found, asked.at(~judge.contradicts(asked.triples))])
     return found
 
 

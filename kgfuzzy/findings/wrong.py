@@ -198,14 +198,16 @@ class Wrong:
         corrections = triples.copy()
         corrections[is_doubted] = self.judge.corrections(triples[is_doubted])
         against = self.judge.reasons_against(triples, [findings[i].rule for i in positions])
+        supplied = self.judge.conflicts.corrections(triples)
         for i, triple, correction, reasons in zip(positions, triples.tolist(), corrections.tolist(), against):
             finding = findings[i]
+            preferred = spelled(self.graph, correction) if correction != triple else None
             reasons = [*reasons, *finding.reasons] or [Reason("unusual" if finding.probability < DOUBTED else "usual")]
             findings[i] = replace(
                 finding,
                 rule=rule_behind(finding.triple, reasons),
                 reasons=tuple(reasons),
-                correction=spelled(self.graph, correction) if correction != triple else None,
+                correction=supplied.get(finding.triple, preferred),
             )
         return findings
 

@@ -1,5 +1,6 @@
 """How classes relate to each other, and which entities belong to them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import Any
@@ -8,8 +9,9 @@ import numpy as np
 
 from kgfuzzy.arrays import Array, incidence
 from kgfuzzy.graph.datatypes import is_datatype, widened
+from kgfuzzy.graph.expressions import Expression, unpacked
 from kgfuzzy.graph.graph import Graph
-from kgfuzzy.terms import BUILT_IN, LITERAL, iris
+from kgfuzzy.terms import BUILT_IN, LITERAL, NOTHING, iris
 
 ANYTHING = iris("owl:Thing rdfs:Resource")
 
@@ -25,6 +27,10 @@ class Taxonomy:
         named = [(axiom.restricted or "", axiom.options[0]) for axiom in graph.constraints if axiom.form == "disjoint"]
         pairs = np.array([self.numbers(pair) for pair in named if len(self.numbers(pair)) == 2], int).reshape(-1, 2)
         self.disjoint = incidence(np.concatenate([pairs, pairs[:, ::-1]]), (size, size))
+        self.definitions: dict[int, list[Expression]] = defaultdict(list)  # whatever meets one has the class
+        for axiom in graph.constraints:
+            if axiom.form == "defined" and axiom.restricted in self.ids:
+                self.definitions[self.ids[axiom.restricted]].append(unpacked(axiom.options[0]))
 
     @cached_property
     def related(self) -> Any:
@@ -45,12 +51,13 @@ class Taxonomy:
 class ClassMembers:
     """Which class sets belong to, or cannot belong to, any of some classes. Each answer is a (class sets,) mask.
 
-    In an `open_world` an individual may also have a class that it is not known to have.
+    With `implied`, which tells the classes that facts imply, the world is open: an individual may also have a class
+    that it is not known to have.
     """
 
-    def __init__(self, taxonomy: Taxonomy, classes: Any, stated: Any, open_world: bool = False) -> None:
+    def __init__(self, taxonomy: Taxonomy, classes: Any, stated: Any, implied: "ClassMembers | None" = None) -> None:
         self.taxonomy, self.classes, self.stated = taxonomy, classes.tocsc(), stated.tocsc()
-        self.specific = taxonomy.most_specific(classes) if open_world else None
+        self.implied, self.specific = implied, taxonomy.most_specific(classes) if implied else None
         self.having, self.meeting, self.clashing = cache(self._having), cache(self._meeting), cache(self._clashing)
         self.literal = self.having(LITERAL)
 
@@ -63,9 +70,27 @@ class ClassMembers:
     def _meeting(self, *options: str) -> Array:
         """As `having`, but a built-in class such as rdfs:Class is not tracked, so any individual may have it.
 
-        In an open world so may one that has no class, or only more general ones.
+        In an open world so may one that has no class, or only more general ones, or that fits a definition.
         """
-        untracked = any(c.startswith(BUILT_IN) and not is_datatype(c) for c in options)
+        met = self._may_have(*options)
+        if self.implied and self.taxonomy.definitions:
+            below = self.taxonomy.above[:, self.taxonomy.numbers(options)].nonzero()[0]
+            for c in self.taxonomy.definitions.keys() & below.tolist():
+                is_possible = np.any([self._may_fit(each) for each in self.taxonomy.definitions[c]], 0)
+                met = met | (is_possible & _any(self.implied.classes, [c]))
+        return met
+
+    def _may_fit(self, definition: Expression) -> Array:
+        """By the classes that it names. The facts that it asks for may only be missing."""
+        match definition:
+            case str():
+                return self._may_have(definition)
+            case ["all" | "any" as operator, *operands] if operands:
+                return (np.all if operator == "all" else np.any)([self._may_fit(each) for each in operands], 0)
+        return ~self.literal
+
+    def _may_have(self, *options: str) -> Array:
+        untracked = any(c.startswith(BUILT_IN) and c != NOTHING and not is_datatype(c) for c in options)
         met = self.having(*options) | (untracked & ~self.literal)
         if self.specific is None or all(map(is_datatype, options)):
             return met

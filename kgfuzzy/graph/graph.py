@@ -77,6 +77,8 @@ class Graph:
     decided_gaps: list[list[str]] = field(
         default_factory=list
     )  # entity and predicate of a lacking value with a verdict
+    defined: list[str] = field(default_factory=list)  # the IRIs that the schema mentions
+    declarations: list[list[str]] = field(default_factory=list)  # its triples that declare or deprecate one
 
     @cached_property
     def ids(self) -> dict[str, int]:

@@ -58,7 +58,7 @@ class View:
 
     @cached_property
     def by_stated_classes(self) -> ClassMembers:
-        return ClassMembers(self.taxonomy, self.stated_classes, self.stated_classes, open_world=True)
+        return ClassMembers(self.taxonomy, self.stated_classes, self.stated_classes, implied=self.by_all_classes)
 
     @cached_property
     def peer_group_of_class_set(self) -> Array:

@@ -15,6 +15,7 @@ from kgfuzzy.judge.shares import WRONG, exception_odds
 from kgfuzzy.rules.checker import Checker
 from kgfuzzy.rules.constraints.base import Violations
 from kgfuzzy.rules.rule import Reason, Rule
+from kgfuzzy.terms import Triple
 
 # The prior chance that a rule has no exception. A declared class or value may only be missing.
 CONTRADICTION, DECLARED, LEARNED = 0.999, 0.7, 0.5
@@ -90,6 +91,12 @@ class Conflicts:
         all_true = np.exp(of_trusted + np.where(place < may_stay, of_next, log_true))
         return Blame(doubt_in_conflict(doubt, all_true, self.exception_odds[members.violations]), place >= may_stay)
 
+    def corrections(self, triples: Array) -> dict[Triple, Triple]:
+        """For those of the triples that break a rule which knows what belongs in their place."""
+        position, member = self.memberships(triples)
+        found = ((triples[i], self.violations[v]) for i, v in zip(position, self.members.violations[member]))
+        return {spelled(self.graph, triple): better for triple, each in found if (better := each.correction(triple))}
+
     def rule(self, member: int) -> Rule:
         return self.violations[self.members.violations[member]].rule
 
@@ -108,6 +115,8 @@ def doubt_in_conflict(doubt: Array, all_true: Any, exception_odds: Any) -> Array
 
 
 def _exception_odds(violations: Violations) -> float:
+    if violations.exception_odds is not None:
+        return violations.exception_odds
     by_origin = DECLARED if violations.rule.origin == "declared" else LEARNED
     exact = CONTRADICTION if violations.is_contradiction else by_origin
     broken = len(distinct(violations.conflicts))

@@ -79,9 +79,10 @@ class Judge:
         for i, against in zip(doubted, self.reasons_against(triples[doubted])):
             found[i] += against
         unstated = np.flatnonzero(status == Status.OPEN)
-        for violations in self.checker.violations(triples[unstated], contradictions_only=True):
+        for violations in self.checker.violations(triples[unstated], barring_only=True):
+            name = "contradiction" if violations.is_contradiction else "barred"
             for i in unstated[violations.positions]:
-                found[i] = found[i] or [Reason("contradiction", violations.rule)]
+                found[i] = found[i] or [Reason(name, violations.rule)]
         for i in unstated:
             if not found[i] and (rule := self.checker.broken_shape(triples[i].tolist())):
                 found[i] = [Reason("contradiction", rule)]
@@ -126,7 +127,7 @@ class Judge:
         if classes.any():
             found[classes] = self.classes.alternatives(triples[classes])
         is_usable = self.status(found) == Status.OPEN
-        for violations in self.checker.violations(found[links], contradictions_only=True):
+        for violations in self.checker.violations(found[links], barring_only=True):
             if violations.may_stay is None:  # a maximum is no obstacle, since the correction frees a place
                 is_usable[np.flatnonzero(links)[violations.positions]] = False
         return np.where(is_usable[:, None], found, triples)
@@ -135,9 +136,9 @@ class Judge:
         return self.settled.status(triples)
 
     def contradicts(self, triples: Array) -> Array:
-        """Whether each would make the graph inconsistent."""
+        """Whether each would make the graph inconsistent, or break a rule that bars it."""
         found = self.graph.literal[triples[:, 0]]
-        for violations in self.checker.violations(triples, contradictions_only=True) if len(triples) else ():
+        for violations in self.checker.violations(triples, barring_only=True) if len(triples) else ():
             found[violations.positions] = True
         return found
 

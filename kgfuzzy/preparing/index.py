@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from kgfuzzy.terms import BLANK, BUILT_IN, Triple, iri
+from kgfuzzy.terms import BLANK, BUILT_IN, NOTHING, Triple, iri
 
 
 def is_named(term: str) -> bool:
-    return not term.startswith((BLANK, '"', *BUILT_IN))
+    return term == NOTHING or not term.startswith((BLANK, '"', *BUILT_IN))
 
 
 class Index:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import permutations
 
+from kgfuzzy.preparing import axioms
 from kgfuzzy.preparing.index import Index, is_named
 from kgfuzzy.preparing.subsumption import closure
 from kgfuzzy.reach import reachable
@@ -32,6 +33,7 @@ class Schema:
             (s, iri(f"kg:{table}"), o)
             for s, table, o in (*self._properties(), *self._classes(), *self._keys(), *self._constraints())
         }
+        self.tables = axioms.completed(self.tables, self.stated, stated_classes)
 
     @cached_property
     def twins(self) -> set[tuple[str, str, bool]]:

@@ -6,10 +6,11 @@ A reason or a constraint that has no entry here gets a plain sentence from its n
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
+from kgfuzzy.graph.expressions import Expression, unpacked
 from kgfuzzy.names import Names, clipped
 from kgfuzzy.present import pairs, shapes
 from kgfuzzy.rules.rule import Reason, Rule, Step
-from kgfuzzy.terms import THING, Triple
+from kgfuzzy.terms import NOTHING, THING, Triple
 
 NAMED = 4  # terms that one sentence lists
 PLAIN = {
@@ -40,12 +41,40 @@ BREACHES = {
     "asymmetric": "an asymmetric property holds in both directions",
     "excluded": "a disjoint property links the same pair",
     "denied": "a negative property assertion denies it",
+    "enumeration": "the object is not among those that the ontology lists ({terms})",
+    "property-kind": "the object is of the wrong kind for an {terms}",
+    "ill-formed-value": "the literal is not valid for its datatype",
+    "forbidden-cycle": "it is part of a cycle of a transitive property that may not lead back to its start",
+    "cycle": "it is part of a cycle, which puts an entity above itself",
+    "preferred-label": "SKOS allows one preferred label for each language",
+    "label-clash": "SKOS does not allow one text as two kinds of label ({terms})",
+    "related-broader": "SKOS does not allow a concept to be both related to another and below it",
+    "mapping-clash": "SKOS does not allow an exact match to be a broad, narrow or related match too",
+    "skos-class": "it gives an entity two classes that SKOS holds disjoint ({terms})",
+    "shortcut": "the link is redundant, since a longer path leads to the same concept",
+    "deprecated": "it links a deprecated entity",
+    "dangling": "it links to a concept that has no class, label or other fact",
     "literal-among-iris": "the object is a literal, where nearly all others are IRIs",
     "iri-among-literals": "the object is an IRI, where nearly all others are literals",
     "rare-datatype": "the value has a rare datatype, where nearly all are {terms}",
     "outlier": "the value lies far outside the usual ones",
     "duplicate": "two entities share a value that is otherwise unique",
 }
+# What the consequences of some triples do, by the form of the axiom that they break. Each `{}` is one of its terms.
+CONSEQUENCES = {
+    "disjoint": "an individual has the disjoint classes {} and {}",
+    "functional": "{}, which is functional, has several values",
+    "inverse-functional": "several entities share a value of {}, which is inverse functional",
+    "at-most": "there are more values of {} than {} allows",
+    "irreflexive": "{}, which is irreflexive, links an entity to itself",
+    "asymmetric": "{}, which is asymmetric, holds both ways",
+    "excludes": "the disjoint properties {} and {} link one pair",
+    "denied": "a fact of {} holds that a negative property assertion denies",
+    "key": "two members of {} have the same key",
+    "domain": "a subject of {} lies outside its domain",
+    **dict.fromkeys(("range", "only", "values"), "a value of {} is not among the allowed ones"),
+}
+FACETS = {"minInclusive": ">=", "minExclusive": ">", "maxInclusive": "<=", "maxExclusive": "<"}
 # What one entity would do if all its names were merged.
 IDENTITY_BREACHES = {
     "different": "{} and {} are stated to be different",
@@ -83,6 +112,7 @@ class Sentences:
             "degree-exceeded": self._degree,
             "broken": self._broken,
             "contradiction": lambda _, rule: f"it contradicts the ontology: {self.breach(rule)}",
+            "barred": lambda _, rule: f"it would be a finding: {self.breach(rule)}",
             "systemic": lambda _, rule: f"{_exceptions(rule)} share this cause: suspect the ontology or an import",
             "many-lacking": lambda _, rule: f"{_exceptions(rule)} lack it; 'check -p' with the predicate lists them",
             "identity": self._identity,
@@ -101,6 +131,14 @@ class Sentences:
                 return f"the shape says: {clipped(' '.join(reason.words[0].split()), 400)}"
             case "usual-values":
                 return "the middle 80% lie between {} and {}".format(*reason.words)
+            case "usual-order":
+                return "the order holds for {} of the {} entities that have both".format(*reason.words)
+            case "replaced":
+                return f"{self._entity(reason.entity)} is replaced by {self._entity(reason.words[0])}"
+            case "longer-path":
+                return f"that path: {self._facts(reason.facts)}"
+            case "implies":
+                return f"by the ontology it follows that: {self._facts(reason.facts)}"
             case "classes":
                 ends = groupby(reason.facts, key=lambda fact: fact[0])
                 return " and ".join(
@@ -128,6 +166,20 @@ class Sentences:
             amount, known = ("some", "none is") if least == "1" else (f"at least {least}", "fewer are")
             what = f"{amount} {self._terms(rule.body[-1].terms)} {self._terms(classes, ' or ')}".strip()
             return f"a value is missing: every {self._terms(rule.body[0].terms)} has {what}, but {known} known"
+        if rule.name == "entailed":
+            consequence = CONSEQUENCES[rule.head.name].format(*map(self._term, rule.head.terms))
+            return f"what it implies is a contradiction: {consequence}"
+        if rule.name == "order":
+            lesser, greater = map(self._term, rule.head.terms)
+            usually = "no later than" if rule.head.name == "before" else "at most"
+            return f"two values are out of order: an entity's {lesser} is nearly always {usually} its {greater}"
+        if rule.name == "deprecated" and rule.head.terms:
+            term, *better = map(self._entity, rule.head.terms)
+            return f"{term} is deprecated" + "".join(f", and replaced by {each}" for each in better)
+        if rule.name == "typo":
+            return "{} is rare and not defined, and looks like a typo of {}".format(*map(self._term, rule.head.terms))
+        if rule.name == "clash" and NOTHING in rule.head.terms:
+            return "an individual is owl:Nothing, which has no members"
         if rule.name == "clash" and rule.body:
             both = self._terms([*rule.body[0].terms, *rule.head.terms], " and ")
             return f"an individual is both {both}, which are disjoint"
@@ -230,7 +282,27 @@ class Sentences:
         return clipped(self.names.show(term), 60) if term else "it"
 
     def _terms(self, terms: Iterable[str], separator: str = ", ") -> str:
-        return separator.join([self.names.readable(term) for term in terms if term != THING][:NAMED])
+        return separator.join([self._term(term) for term in terms if term != THING][:NAMED])
+
+    def _term(self, term: str) -> str:
+        return self._expression(unpacked(term))
+
+    def _expression(self, expression: Expression) -> str:
+        match expression:
+            case str():
+                return self.names.readable(expression)
+            case ["all" | "any" as operator, *operands]:
+                listed = [
+                    f"({self._expression(e)})" if e[0] in ("all", "any") else self._expression(e) for e in operands
+                ]
+                return (" and " if operator == "all" else " or ").join(listed)
+            case ["not", operand]:
+                return f"not ({self._expression(operand)})"
+            case ["one-of", *members]:
+                return self._terms(members) + f" and {len(members) - NAMED:,} more" * (len(members) > NAMED)
+            case ["facet", name, bound]:
+                return f"{FACETS.get(name, name)} {self._entity(bound)}"
+        return "others"
 
     def _facts(self, facts: Iterable[Triple]) -> str:
         return "; ".join(map(self.names.sentence, facts))

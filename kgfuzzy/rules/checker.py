@@ -8,7 +8,20 @@ import numpy as np
 from kgfuzzy.arrays import Array
 from kgfuzzy.graph.triples import spelled
 from kgfuzzy.graph.view import View
-from kgfuzzy.rules.constraints import clashes, ends, keys, links, oddities, required
+from kgfuzzy.rules.constraints import (
+    clashes,
+    cycles,
+    ends,
+    entailed,
+    keys,
+    links,
+    literals,
+    oddities,
+    order,
+    required,
+    skos,
+    vocabulary,
+)
 from kgfuzzy.rules.constraints.base import Constraint, Ontology, Triples, Violations
 from kgfuzzy.rules.record import RecordRules, RecordViolations
 from kgfuzzy.rules.rule import Rule
@@ -16,18 +29,34 @@ from kgfuzzy.rules.rule import Rule
 # The gravest first: a triple that breaks several is listed under the first.
 CONSTRAINTS: list[type[Constraint]] = [
     ends.DisjointEnd,
-    ends.WrongDatatype,
-    ends.WrongValue,
+    literals.WrongDatatype,
+    literals.WrongValue,
+    literals.WrongKindOfObject,
+    literals.IllFormedCandidate,
     links.Cardinality,
     keys.Key,
     links.Irreflexive,
     links.Asymmetric,
     links.Excluded,
     links.Denied,
+    cycles.ForbiddenCycle,
+    skos.PreferredLabels,
+    skos.SharedLabel,
+    skos.RelatedAndBroader,
+    skos.ExactAndInexact,
+    skos.TwoRoles,
+    entailed.Entailed,
+    vocabulary.Deprecated,
+    vocabulary.Typo,
+    cycles.Cycle,
+    skos.Dangling,
+    ends.Enumeration,
     ends.Domain,
     ends.Range,
     ends.Restriction,
     clashes.Clash,
+    skos.Shortcut,
+    order.Order,
     oddities.LiteralAmongIris,
     oddities.IriAmongLiterals,
     oddities.RareDatatype,
@@ -42,18 +71,19 @@ class Checker:
         self.view, self.ontology, self.record = view, Ontology(view), record
         self.constraints = [constraint(self.ontology) for constraint in CONSTRAINTS]
 
-    def violations(self, triples: Array, contradictions_only: bool = False) -> list[Violations]:
+    def violations(self, triples: Array, barring_only: bool = False) -> list[Violations]:
         """What each of the (n, 3) triples breaks, stated or not. A stated one does not count against itself.
 
+        With `barring_only`, just what keeps it from being suggested.
         Shapes take long for a triple that is not stated, so `broken_shape` is asked about those one by one.
         """
-        of_record = [] if contradictions_only or not self.of_record else list(self.of_record.violations(triples))
-        return of_record + self.of_constraints(triples, contradictions_only)
+        of_record = [] if barring_only or not self.of_record else list(self.of_record.violations(triples))
+        return of_record + self.of_constraints(triples, barring_only)
 
-    def of_constraints(self, triples: Array, contradictions_only: bool = False) -> list[Violations]:
+    def of_constraints(self, triples: Array, barring_only: bool = False) -> list[Violations]:
         asked, found = Triples(triples), []
         for constraint in self.constraints:
-            if constraint.is_contradiction or not contradictions_only:
+            if constraint.is_contradiction or constraint.bars_suggestion or not barring_only:
                 found += [violations for violations in constraint.violations(asked) if len(violations.positions)]
         return found
 

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from rapidfuzz.distance import OSA
+
 from kgfuzzy.terms import BLANK, BUILT_IN, TYPE, Triple, iri, iris, is_literal, is_triple
 
 IDENTITY = iris("owl:sameAs owl:differentFrom")
@@ -15,7 +17,13 @@ BETWEEN_TERMS = RDFS_AXIOMS | iris(
     " owl:someValuesFrom"
 )
 AXIOM_NAMESPACES = (iri("owl:")[:-1], "<http://www.w3.org/2003/11/swrl#", "<http://www.w3.org/ns/shacl#")
-DATA_CLASSES = iris("owl:Thing owl:NamedIndividual rdfs:Resource rdf:List rdf:Seq rdf:Bag rdf:Alt rdf:Statement")
+FACETS = iris(
+    "xsd:minInclusive xsd:minExclusive xsd:maxInclusive xsd:maxExclusive xsd:length xsd:minLength xsd:maxLength"
+    " xsd:totalDigits xsd:fractionDigits xsd:pattern rdf:langRange"
+)
+DATA_CLASSES = iris(
+    "owl:Thing owl:Nothing owl:NamedIndividual rdfs:Resource rdf:List rdf:Seq rdf:Bag rdf:Alt rdf:Statement"
+)
 # These say nothing about what their subject is: individuals carry them too.
 ANNOTATIONS = iris("owl:versionInfo owl:deprecated")
 
@@ -24,6 +32,7 @@ def sort(stated: Collection[Triple]) -> dict[str, set[Triple]]:
     """The triples by part. Whatever is said about a class, a property or an ontology is schema."""
     predicates = {p for _, p, _ in stated}
     axioms = {p for p in predicates if p in RDFS_AXIOMS or p.startswith(AXIOM_NAMESPACES)} - IDENTITY - ANNOTATIONS
+    axioms = {p for p in axioms if not _is_misspelt_identity(p)} | (predicates & FACETS)
     # An undeclared predicate keeps its facts: in a table, one name may stand for a relation and for an entity.
     vocabulary = dict.fromkeys(predicates, True) | _vocabulary(stated, axioms)
     parts: dict[str, set[Triple]] = {
@@ -48,6 +57,11 @@ def sort(stated: Collection[Triple]) -> dict[str, set[Triple]]:
         parts["facts"] -= remarks
         parts["aside:annotation"] |= remarks
     return parts
+
+
+def _is_misspelt_identity(predicate: str) -> bool:
+    """Such as owl:sameAS, which would make vocabulary of the individuals that have it."""
+    return any(OSA.distance(predicate.lower(), known.lower(), score_cutoff=1) <= 1 for known in IDENTITY)
 
 
 def _states_a_fact(triple: Triple, axioms: set[str], vocabulary: dict[str, bool]) -> bool:

@@ -14,6 +14,7 @@ from kgfuzzy.arrays import Array, numbered
 from kgfuzzy.errors import KgfuzzyError
 from kgfuzzy.graph import triples
 from kgfuzzy.graph.directions import direction_of
+from kgfuzzy.graph.glossary import glossary
 from kgfuzzy.graph.graph import Axiom, Counts, Graph, IdentityConflict
 from kgfuzzy.names import blank_labels, label_rank, labels_from
 from kgfuzzy.progress import bar
@@ -94,7 +95,9 @@ def extract(graphs: Graphs, manifest: Manifest, with_statistics: bool = True, he
         identity_conflicts=[IdentityConflict(*found) for found in prepared.get("identity_conflicts", ())],
         decided_gaps=prepared.get("decided_gaps", []),
     )
-    graph.labels = _labels(graph, list(part("schema")))
+    schema = list(part("schema"))
+    graph.labels = _labels(graph, schema)
+    graph.defined, graph.declarations = glossary(schema)
     inferred = triples.numbered(graph, graphs.rows("inferred-facts"))
     graph.inferred = _sorted(inferred[inferred[:, 2] < entities])
     return graph

@@ -116,11 +116,25 @@ class Clash(Constraint):
             below = view.specific_classes[class_sets].multiply(view.taxonomy.above[:, [c]].T).tocsr().argmax(axis=1)
             stated = np.stack(np.broadcast_arrays(individuals, IS_A, below), 1)
             culprits[side, is_stated[side]] = stated[is_stated[side]]
+        # Classes that only a definition or a chain gives rest on all that is said of the individual.
+        is_remote = ~(support > 0).any(0) & ~is_stated.any(0)
+        culprits[0, is_remote], support[0, is_remote] = self._mentions(individuals[is_remote])
         is_implied = (support > 0) & ~is_stated
+        if pair[0] == pair[1]:  # owl:Nothing
+            is_implied[1] = is_stated[1] = False
         support = np.where(np.where(is_implied.any(0), is_implied, is_stated), support, np.inf)
         is_blamed = (support == support.min(0)) & np.isfinite(support) & ~is_explained
         cases = min(view.by_all_classes.having(self.graph.classes[c])[view.class_set].sum() for c in pair)
         return Blame(pair, cases, culprits[is_blamed], individuals[is_blamed.nonzero()[1]])
+
+    def _mentions(self, individuals: Array) -> tuple[Array, Array]:
+        """For each a stated triple that has it, a class if there is one; and whether there is any."""
+        facts, classes = self.ontology.facts.array, self.view.class_triples
+        if not len(individuals) or not len(triples := np.concatenate([classes, facts, facts])):
+            return np.zeros((len(individuals), 3), int), np.zeros(len(individuals), bool)
+        ends, first = np.unique(np.concatenate([classes[:, 0], facts[:, 0], facts[:, 2]]), return_index=True)
+        at, is_mentioned = find(ends, individuals)
+        return triples[first[at]], is_mentioned
 
     def _grounds(self, individuals: Array, c: int) -> Grounds:
         graph, members, of_entities = self.graph, self.view.by_all_classes, self.ontology.of_entities
@@ -145,18 +159,18 @@ class Clash(Constraint):
 
     @cached_property
     def _stated_facts(self) -> FactIndex:
-        return FactIndex(np.concatenate([self.view.facts, self.graph.descriptions]), len(self.graph.terms))
+        return FactIndex(self.ontology.facts.array, len(self.graph.terms))
 
     @cached_property
     def _reported(self) -> TripleSet:
-        facts = np.concatenate([self.view.facts, self.graph.descriptions])
-        found = DisjointEnd(self.ontology).violations(Triples(facts))
-        return TripleSet(self.graph, *(facts[violations.positions] for violations in found))
+        facts = self.ontology.facts
+        found = DisjointEnd(self.ontology).violations(facts)
+        return TripleSet(self.graph, *(facts.array[violations.positions] for violations in found))
 
     def _reasons(self, blame: Blame, triple: Array) -> list[Reason]:
         graph, above, reasons = self.graph, self.view.taxonomy.above, []
         individual = blame.individuals[(blame.triples == triple).all(1)][0]
-        for c in blame.classes:
+        for c in dict.fromkeys(blame.classes):
             specific = self.view.specific_classes[[self.view.class_set[individual]]].indices
             triples = [(individual, IS_A, d) for d in specific if above[d, c]]
             triples += self._grounds(np.array([individual]), c).facts[: 2 * SHOWN].tolist()

@@ -1,4 +1,4 @@
-"""What may stand at an end of a predicate: domains, ranges, owl:allValuesFrom and datatypes.
+"""What may stand at an end of a predicate: domains, ranges, owl:allValuesFrom and enumerations.
 
 These go by stated classes, since the closure gives every entity whatever class its facts demand.
 """
@@ -9,13 +9,12 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from kgfuzzy.arrays import Array
-from kgfuzzy.graph.classes import ANYTHING
-from kgfuzzy.graph.datatypes import INTEGERS, is_datatype, outside_integers, widened
+from kgfuzzy.graph.expressions import unpacked
 from kgfuzzy.graph.graph import Axiom
 from kgfuzzy.graph.triples import IS_A
 from kgfuzzy.rules.constraints.base import Constraint, Links, Triples, Violations, condition
 from kgfuzzy.rules.rule import Reason, Step
-from kgfuzzy.terms import LITERAL, TYPE
+from kgfuzzy.terms import TYPE
 
 
 class Demand(NamedTuple):
@@ -29,14 +28,14 @@ class Demand(NamedTuple):
 
 class OfEnd(Constraint):
     axiom_forms: ClassVar[tuple[str, ...]]
+    binds_implied_members: ClassVar[bool] = False  # of a restricted class
 
     def demands(self, triples: Triples) -> Iterator[Demand]:
-        members = self.view.by_stated_classes
+        members = self.view.by_all_classes if self.binds_implied_members else self.view.by_stated_classes
         for form in self.axiom_forms:
             # The extraction has already handed domains and ranges down to sub-properties and inverses.
-            for axiom, links in self.ontology.binding(
-                triples, form, inherited=form == "only" and self.is_contradiction
-            ):
+            inherited = form not in ("domain", "range") and (self.is_contradiction or self.bars_suggestion)
+            for axiom, links in self.ontology.binding(triples, form, inherited=inherited):
                 applies = np.ones(len(links.positions), bool)
                 if axiom.restricted:
                     applies = self.ontology.of_entities(members.having(axiom.restricted), links.subjects)
@@ -63,7 +62,7 @@ class Outside(OfEnd):
     def violations(self, triples: Triples) -> Iterator[Violations]:
         for demand in self.demands(triples):
             outside = ~self.view.by_stated_classes.meeting(*demand.axiom.options)
-            yield self.unmet(demand, self.ontology.of_entities(outside, demand.ends))
+            yield self.unmet(demand, self.ontology.of_entities(outside, demand.ends) & ~self.graph.literal[demand.ends])
 
 
 class Domain(Outside):
@@ -76,6 +75,17 @@ class Range(Outside):
 
 class Restriction(Outside):
     name, axiom_forms = "restriction", ("only",)
+
+
+class Enumeration(OfEnd):
+    """An individual that an owl:oneOf does not list. It may only be another name for one that is listed."""
+
+    name, axiom_forms, bars_suggestion = "enumeration", ("one-of",), True
+
+    def violations(self, triples: Triples) -> Iterator[Violations]:
+        for demand in self.demands(triples):
+            listed = [self.graph.ids.get(term, -1) for term in unpacked(demand.axiom.options[0])[1:]]
+            yield self.unmet(demand, ~np.isin(demand.ends, listed))
 
 
 class DisjointEnd(OfEnd):
@@ -96,31 +106,3 @@ class DisjointEnd(OfEnd):
         excluded = taxonomy.above[[taxonomy.ids[declared]]] @ taxonomy.disjoint @ taxonomy.above.T
         classes = self.view.specific_classes[self.view.class_set[entities]].multiply(excluded).tocsr().argmax(axis=1)
         return np.stack(np.broadcast_arrays(entities, IS_A, classes), 1)
-
-
-class WrongDatatype(OfEnd):
-    """A literal of another datatype, a literal where an individual belongs, or the reverse."""
-
-    name, axiom_forms, is_contradiction = "datatype", ("range", "only"), True
-
-    def violations(self, triples: Triples) -> Iterator[Violations]:
-        for demand in self.demands(triples):
-            options, is_literal = demand.axiom.options, self.graph.literal[demand.ends]
-            mask = ~is_literal & all(map(is_datatype, options))
-            mask &= ~self.ontology.of_entities(self.view.by_stated_classes.meeting(*options), demand.ends)
-            if is_literal.any() and LITERAL not in options and ANYTHING.isdisjoint(options):
-                names, datatype = self.view.datatypes
-                mask |= is_literal & ~np.isin(names, list(widened(options)))[datatype[demand.ends]]
-            yield self.unmet(demand, mask)
-
-
-class WrongValue(OfEnd):
-    """A number that the declared integer datatype does not hold."""
-
-    name, axiom_forms, is_contradiction = "value", ("range",), True
-
-    def violations(self, triples: Triples) -> Iterator[Violations]:
-        for demand in self.demands(triples):
-            options = demand.axiom.options
-            if len(options) == 1 and options[0] in INTEGERS:
-                yield self.unmet(demand, outside_integers(options[0], self.view.numbers[demand.ends]))

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from kgfuzzy.rules.constraints.base import Constraint, Links, Ontology, Triples, Violations
+from kgfuzzy.rules.constraints.base import Constraint, Ontology, Triples, Violations
 from kgfuzzy.rules.rule import Step
 
 Values = dict[int, list[int]]  # of one property, by subject
@@ -30,9 +30,9 @@ class Key(Constraint):
             if not (links := triples.by_predicate.get(self.graph.predicate_ids[first])):
                 continue
             is_member = self.ontology.of_entities(self.view.by_all_classes.having(c), links.subjects)
-            links, holders = Links(*(column[is_member] for column in links)), self.holders(c, *axiom.options)
+            links, holders = links.at(is_member), self.holders(c, *axiom.options)
             conflicts = np.full(len(links.positions), -1)
-            for i, (s, o) in enumerate(zip(links.subjects.tolist(), links.objects.tolist())):
+            for i, (s, o) in enumerate(zip(links.subjects.tolist(), self.ontology.by_value(links.objects).tolist())):
                 for key in product([o], *(self.values(p).get(s, ()) for p in rest)):
                     if any(other != s for other in holders.get(key, ())):
                         conflicts[i] = holders[key][0]

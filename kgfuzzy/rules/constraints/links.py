@@ -16,7 +16,9 @@ class Cardinality(Constraint):
     name, is_contradiction = "cardinality", True
 
     def violations(self, triples: Triples) -> Iterator[Violations]:
-        for axiom, links in self.ontology.binding(triples, "functional", "inverse-functional", "at-most"):
+        for axiom, links in self.ontology.binding(
+            triples, "functional", "inverse-functional", "at-most", by_value=True
+        ):
             is_inverse, limit = axiom.form == "inverse-functional", 1 if axiom.limit is None else axiom.limit
             holders, values = (links.objects, links.subjects) if is_inverse else (links.subjects, links.objects)
             pairs, size = self.ontology.pairs(axiom.predicate, is_inverse), len(self.graph.terms)
@@ -38,8 +40,10 @@ class Cardinality(Constraint):
 
     def _counts(self, axiom: Axiom, values: Array) -> Array:
         """Which values count toward a qualified maximum."""
-        meeting = self.view.by_all_classes.meeting(*axiom.options)
-        return self.ontology.of_entities(meeting, values, otherwise=meeting.all())
+        ontology = self.ontology
+        is_member = ontology.of_entities(self.view.by_all_classes.having(*axiom.options), values)
+        is_value = ontology.of_literals(lambda value: bool(ontology.holds(axiom.options, value)), values)
+        return np.where(self.graph.literal[values], is_value, is_member)
 
 
 class Irreflexive(Constraint):
@@ -47,6 +51,8 @@ class Irreflexive(Constraint):
 
     def violations(self, triples: Triples) -> Iterator[Violations]:
         for axiom, links in self.ontology.binding(triples, "irreflexive"):
+            if axiom.predicate in self.ontology.transitive:  # a matter of cycles
+                continue
             yield self.broken(links, links.subjects == links.objects, Step("not-itself"), *condition(axiom))
 
 
@@ -56,6 +62,8 @@ class Asymmetric(Constraint):
     def violations(self, triples: Triples) -> Iterator[Violations]:
         size = len(self.graph.terms)
         for axiom, links in self.ontology.binding(triples, "asymmetric"):
+            if axiom.predicate in self.ontology.transitive:
+                continue
             _, s, o = links
             mask = (s == o) | find(self.ontology.pairs(axiom.predicate), o * size + s)[1]
             pair = np.minimum(s, o) * size + np.maximum(s, o)
@@ -70,7 +78,7 @@ class Excluded(Constraint):
     def violations(self, triples: Triples) -> Iterator[Violations]:
         size = len(self.graph.terms)
         found: dict[tuple[str, ...], list[tuple[Array, ...]]] = {}
-        for axiom, links in self.ontology.binding(triples, "excludes"):
+        for axiom, links in self.ontology.binding(triples, "excludes", by_value=True):
             mask = find(self.ontology.pairs(axiom.options[0]), links.subjects * size + links.objects)[1]
             found.setdefault(tuple(sorted([axiom.predicate or "", axiom.options[0]])), []).append((*links, mask))
         for (first, second), parts in found.items():
@@ -87,5 +95,6 @@ class Denied(Constraint):
     def violations(self, triples: Triples) -> Iterator[Violations]:
         for axiom, links in self.ontology.binding(triples, "denied"):
             denied = axiom.restricted or "", axiom.predicate or "", axiom.options[0]
-            s, o = (self.graph.ids.get(term, -1) for term in denied[::2])
-            yield self.broken(links, (links.subjects == s) & (links.objects == o), Step("not", denied))
+            mask, value = links.subjects == self.graph.ids.get(denied[0], -1), self.ontology.same(denied[2])
+            mask[mask] = [self.ontology.same(self.graph.terms[o]) == value for o in links.objects[mask]]
+            yield self.broken(links, mask, Step("not", denied))

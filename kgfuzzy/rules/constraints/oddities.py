@@ -6,19 +6,25 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from kgfuzzy import terms
+from kgfuzzy import terms, xsd
 from kgfuzzy.arrays import Array, lookup
-from kgfuzzy.graph import values
+from kgfuzzy.graph import datatypes, values
 from kgfuzzy.graph.directions import Direction
 from kgfuzzy.rules.constraints.base import Constraint, Links, Triples, Violations
+from kgfuzzy.rules.constraints.vocabulary import Deprecated
 from kgfuzzy.rules.rule import Reason, Step
 from kgfuzzy.terms import MEMBER, iri
 
 FEWEST = 10  # facts of a predicate, below which none of them is odd
 MINORITY = 0.05
 FENCE = 4  # an outlier lies this many times the spread of the middle 80% beyond it
+MANY_POWERS = 7  # of ten: a scale that fills so many has no usual size
 MOST_HOLDERS = 3  # of a value that identifies; one with more is a placeholder
-COUNTED_AS = dict.fromkeys(values.NUMBERS, iri("xsd:decimal")) | {iri("rdf:langString"): iri("xsd:string")}
+COUNTED_AS = {
+    **dict.fromkeys(values.NUMBERS, iri("xsd:decimal")),
+    **dict.fromkeys((iri("rdf:langString"), *xsd.STRINGS), iri("xsd:string")),
+    **dict.fromkeys(terms.iris("xsd:dayTimeDuration xsd:yearMonthDuration"), iri("xsd:duration")),
+}
 
 
 class Oddity(Constraint):
@@ -57,17 +63,18 @@ class IriAmongLiterals(Oddity):
 
 
 class RareDatatype(Oddity):
-    """All numbers count as one datatype, and tagged strings as strings."""
+    """All numbers count as one datatype, and tagged strings as strings. An undefined one may hold anything."""
 
     name = "rare-datatype"
 
     def odd(self, links: Links, usual: Array, body: Step) -> Iterator[Violations]:
+        names, datatype = self._datatypes
+        is_defined = np.array([datatypes.is_defined(name) for name in names], bool)
         if len(literals := usual[self.graph.literal[usual]]) < FEWEST:
             return
-        names, datatype = self._datatypes
         commonest = np.bincount(datatype[literals]).argmax()
-        if _is_minority(datatype[literals] != commonest):
-            mask = self.graph.literal[links.objects] & (datatype[links.objects] != commonest)
+        if is_defined[commonest] and _is_minority(datatype[literals] != commonest):
+            mask = is_defined[datatype[links.objects]] & (datatype[links.objects] != commonest)
             yield self.broken(links, mask, Step("in", (str(names[commonest]),)), body)
 
     @cached_property
@@ -87,6 +94,8 @@ class Outlier(Oddity):
         if len(usual := usual[np.isfinite(numbers[usual])]) < FEWEST:
             return
         deciles = usual[np.argsort(numbers[usual])[np.round(np.array([0.1, 0.9]) * (len(usual) - 1)).astype(int)]]
+        if _powers_of_ten(numbers[usual]) >= MANY_POWERS:
+            return
         plain = numbers[np.append(deciles, links.objects)]
         logarithmic = np.arcsinh(plain / (np.median(np.abs(numbers[usual])) or 1))
         mask = np.ones(len(links.objects), bool)
@@ -96,6 +105,12 @@ class Outlier(Oddity):
             mask &= (scaled[2:] < low - margin) | (scaled[2:] > high + margin)
         reason = Reason("usual-values", words=tuple(terms.lexical(self.graph.terms[value]) for value in deciles))
         yield self.broken(links, mask, Step("usual-size"), body, grounds=lambda triple: [reason])
+
+
+def _powers_of_ten(numbers: Array) -> int:
+    """How many powers of ten hold at least a hundredth of the numbers, and at least two."""
+    counts = np.unique(np.floor(np.log10(np.abs(numbers[numbers != 0]))), return_counts=True)[1]
+    return int((counts >= max(2, len(numbers) / 100)).sum())
 
 
 class SharedValue(Oddity):
@@ -124,12 +139,17 @@ class SharedValue(Oddity):
         else:
             is_measure = np.isfinite(view.numbers[value]) and terms.datatype(term) != iri("xsd:integer")
             identifies = not is_measure and bool(terms.lexical(term).strip())
+        if self._is_deprecated[holders].any():  # its successor has taken its values over
+            return False
         if not identifies or not view.taxonomy.disjoint.nnz:
             return bool(identifies)
         excluded = view.stated_classes[[view.class_set[subject]]] @ view.taxonomy.disjoint
         return not view.stated_classes[view.class_set[holders]].multiply(excluded).sum()
 
     @cached_property
+    def _is_deprecated(self) -> Array:
+        return Deprecated(self.ontology).entities
+
+    @cached_property
     def _link_counts(self) -> Array:
-        facts = np.concatenate([self.view.facts, self.graph.descriptions])
-        return np.bincount(facts[:, ::2].ravel(), minlength=len(self.graph.terms))
+        return np.bincount(self.ontology.facts.array[:, ::2].ravel(), minlength=len(self.graph.terms))

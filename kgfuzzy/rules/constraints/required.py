@@ -24,9 +24,9 @@ class RequiredValue(Constraint):
             is_member = members.having(axiom.restricted)[self.view.class_set[mentions.subjects]]
             if not is_member.any():
                 continue
-            bound = Links(*(column[is_member] for column in mentions))
+            bound = mentions.at(is_member)
             holders, values = np.divmod(self.ontology.pairs(axiom.predicate), size)
-            counts = self.ontology.of_entities(members.meeting(*axiom.options), values, otherwise=True)
+            counts = self.graph.literal[values] | self.ontology.of_entities(members.meeting(*axiom.options), values)
             least = 1 if axiom.limit is None else axiom.limit
             lacks = np.bincount(holders[counts], minlength=size)[bound.subjects] < least
             demanding = np.broadcast_arrays(bound.subjects[lacks], IS_A, self.graph.class_ids[axiom.restricted or ""])
