@@ -11,7 +11,8 @@ CASES = {  # findings as kind and subject, or as kind and predicate
     "ill-typed": "value age",
     "datatypes": "value facet, value enum, value badByte, datatype langOnString, datatype decOnDouble, value stamp,"
     " property-kind objProp, property-kind dataProp",
-    "functional": "cardinality fLang, cardinality fIri, cardinality ifpLit, identity x1, identity y1, clash z, key isbn",
+    "functional": "cardinality fLang, cardinality fIri, cardinality ifpLit, identity x1, identity y1, clash z,"
+    " key isbn",
     "domains": "domain two, disjoint uni, domain named, enumeration col",
     "transitive": "forbidden-cycle anc, forbidden-cycle parent, entailed legs",
     "shacl": "typo publsher",

@@ -63,10 +63,8 @@ def test_a_pattern_that_cannot_be_run_is_named_and_the_other_facets_hold(tmp_pat
 def test_an_object_property_has_no_literal_and_a_datatype_property_no_individual(tmp_path):
     turtle = """:p a owl:ObjectProperty . :q a owl:DatatypeProperty . :r a owl:ObjectProperty, owl:DatatypeProperty .
         :x :p :y, "a" ; :q :y, "a" ; :r :y, "a" ."""
-    found = {
-        (kind, local(p), local(o)) for kind, (_, p, o) in declared_violations(loaded(tmp_path, turtle).graph_to_check())
-    }
-    assert found == {("property-kind", "p", "a"), ("property-kind", "q", "y")}
+    rows = [row for row in loaded(tmp_path, turtle).train(epochs=0).check() if row["kind"] == "property-kind"]
+    assert {(local(row["predicate"]), local(row["object"])) for row in rows} == {("p", "a"), ("q", "y")}
 
 
 def test_an_ill_formed_literal_is_not_suggested_again(tmp_path):

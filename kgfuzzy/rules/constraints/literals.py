@@ -81,9 +81,9 @@ class WrongValue(OfLiteral):
 
 
 class WrongKindOfObject(Constraint):
-    """An owl:ObjectProperty has a literal, or an owl:DatatypeProperty an individual."""
+    """An owl:ObjectProperty has a literal, or an owl:DatatypeProperty an individual. Only OWL DL forbids that."""
 
-    name, is_contradiction = "property-kind", True
+    name, bars_suggestion = "property-kind", True
 
     def violations(self, triples: Triples) -> Iterator[Violations]:
         for p, links in triples.by_predicate.items():
