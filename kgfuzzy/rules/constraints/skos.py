@@ -243,7 +243,7 @@ class Dangling(OfHierarchy):
     @cached_property
     def _directions(self) -> list[Direction]:
         found = self.skos("broader narrower related broaderTransitive narrowerTransitive hasTopConcept member")
-        return [Direction.to_objects(p) for p in sorted({direction.predicate for direction in found})]
+        return sorted(direction for direction in found if not direction.asks_subject)
 
     @cached_property
     def _is_undefined(self) -> Array:
