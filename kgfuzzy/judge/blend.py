@@ -45,10 +45,16 @@ class Blend:
     def __init__(self, evidence: EvidenceSet, embedding: Embedding, weights: Weights) -> None:
         self.evidence, self.view, self.embedding, self.weights = evidence, evidence.view, embedding, weights
         self.in_use = {name: each for name, each in evidence.by_name.items() if name in weights}
+        self._last_asked: Questions | None = None
 
     def ask(self, direction: Direction, given: Array) -> "Questions":
-        signals = {name: each.signal(direction, given) for name, each in self.in_use.items()}
-        return Questions(self, direction, given, signals)
+        """The last batch is remembered, since an answer is ranked, judged and explained in turn."""
+        last = self._last_asked
+        if last is None or last.direction != direction or not np.array_equal(last.given, given):
+            self._last_asked = last = None  # free it before the next is made
+            signals = {name: each.signal(direction, given) for name, each in self.in_use.items()}
+            self._last_asked = last = Questions(self, direction, given, signals)
+        return last
 
     def scores(self, direction: Direction, given: Array) -> Tensor:
         """(questions, entities)."""
@@ -126,13 +132,16 @@ class Questions:
         anyone = random.integers(view.entities, size=RIVALS // 4)
         rivals = np.append(random.choice(usual, RIVALS) if len(usual) else usual, anyone)
         candidates = np.column_stack([answers, np.tile(rivals, (len(answers), 1))])
-        parts = self.contributions(self.features(candidates, question))
+        features = self.features(candidates, question)
+        parts = self.contributions(features)
         lifts = np.stack([part[:, 0] - part[:, 1:].mean(1) for part in parts.values()], 1)
         names, found = list(parts), []
-        for lift, given, answer in zip(lifts, self.given[question].tolist(), answers.tolist()):
-            case = Case(self.direction, given, answer)
+        for line, (lift, given, answer) in enumerate(zip(lifts, self.given[question].tolist(), answers.tolist())):
+            cases = {name: Case(self.direction, given, answer, features=features[name][line, 0]) for name in names}
             telling = [names[i] for i in np.argsort(-lift)[:REASONS] if lift[i] > max(0.1 * lift.max(), 0)]
             telling.sort(key=lambda name: name == EMBEDDING)  # it is the one that cannot be checked
-            reasons = (Reason(name) if name == EMBEDDING else self.blend.in_use[name].reason(case) for name in telling)
+            reasons = (
+                Reason(name) if name == EMBEDDING else self.blend.in_use[name].reason(cases[name]) for name in telling
+            )
             found.append([reason for reason in reasons if reason] or [Reason("nothing-for")])
         return found

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from kgfuzzy.arrays import Array, find, grouped, incidence, lookup, spans
+from kgfuzzy.arrays import Array, find, grouped, incidence, lookup, spans, totals
 from kgfuzzy.graph.directions import Direction
 from kgfuzzy.graph.view import View
 
 BUDGET = 60_000  # links that one hop may follow for one question
+FEW_LINKS = 4000  # below which listing them is quicker than setting up a sparse product
 
 
 class Leg(int, Enum):
@@ -67,7 +68,12 @@ class Links:
         if not len(at):
             return Reach(question, at, walks)
         wanted = self.sizes[at] * np.bincount(question)[question] <= BUDGET
-        product = _matrix(question[wanted], at[wanted], walks[wanted], (questions, len(self.sources))) @ self.matrix
+        question, at, walks = question[wanted], at[wanted], walks[wanted]
+        if self.sizes[at].sum() < FEW_LINKS and not (correction and correction.walks.any()):
+            owner, position = spans(self.matrix.indptr[at], self.sizes[at])
+            keys, walks = totals(question[owner] * len(self.targets) + self.matrix.indices[position], walks[owner])
+            return Reach(keys // len(self.targets), self.targets[keys % len(self.targets)], walks)
+        product = _matrix(question, at, walks, (questions, len(self.sources))) @ self.matrix
         if correction and correction.walks.any():
             at, found = find(self.targets, correction.node)
             product += _matrix(correction.question[found], at[found], correction.walks[found], product.shape)

@@ -106,6 +106,7 @@ class Case(NamedTuple):
     given: int
     answer: int
     is_stated: bool = False  # a stated fact is explained only where it is doubted
+    features: Array | None = None  # of the evidence that is asked, where they are at hand
 
     @property
     def reverse(self) -> "Case":

@@ -78,7 +78,10 @@ class Paths(Evidence):
         return [path for path, confidence in ordered if confidence >= least]
 
     def _for(self, case: Case) -> Reason | None:
-        for path in self._most_telling(case.direction):
+        joining = self.rules.of(case.direction)
+        if case.features is not None:
+            joining = [path for path, walks in zip(joining, case.features[len(TOGETHER) :]) if walks]
+        for path in filter(joining.__contains__, self._most_telling(case.direction)):
             if nodes := self.rules.walker.witness(path, case.given, case.answer):
                 facts = [self.graph.triple(hop.direction.facts(*ends)) for hop, ends in zip(path, pairwise(nodes))]
                 from_subject = facts[::-1] if case.direction.asks_subject else facts

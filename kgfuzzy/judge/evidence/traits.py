@@ -84,7 +84,7 @@ class Traits(Evidence):
         if case.is_stated:
             return None  # a rule that does not apply is nothing to show
         found = []
-        for direction, holder, answer, _ in (case, case.reverse):
+        for direction, holder, answer, *_ in (case, case.reverse):
             rules, held = self.by_trait(direction), self.traits.of_entity
             rules = rules.at(matches(rules.trait, held.indices[held.indptr[holder] : held.indptr[holder + 1]])[1])
             for trait, _, holds, cases in zip(*rules.at(rules.answer == answer)):
