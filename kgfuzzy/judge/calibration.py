@@ -124,6 +124,7 @@ class _Sampler:
                     index.holds(direction, given[:, None], answers.clip(0))
                     for index in (self.valid, self.held_out, self.entailed)
                 )
+                candidates = candidates.each_without(is_held_out)  # in use, they are stated and so no rivals
                 has_more = self.held_out.degree(direction, given) > 0
                 # Beside an answer that is held out, a wrong candidate is unlike any that the whole graph is asked for.
                 is_as_in_use = ~has_more | self._is_crowded(direction, given)

@@ -15,7 +15,7 @@ from kgfuzzy.judge.evidence.cardinality import Cardinality
 POOL = 1024  # entities that are scored for every question of a direction; the others need sparse evidence
 SHORTLIST = 12  # candidates of a question from the pool, and as many from outside it
 BATCH = 256  # questions
-NO_SCORE = -1e4
+NO_SCORE, LEAST_LOG_SHARE = -1e4, -20
 
 
 class Candidates(NamedTuple):
@@ -27,6 +27,12 @@ class Candidates(NamedTuple):
     evidence: dict[str, Array]  # the features of each kind of evidence
     scores: Array
     log_share: Array  # of each in a softmax over the question's best candidates
+
+    def each_without(self, is_absent: Array) -> "Candidates":
+        """With the shares that each would have if these others were no candidates."""
+        total = _log_total(np.where(is_absent, NO_SCORE, self.scores))
+        total = np.where(is_absent, np.logaddexp(total, self.scores), total)
+        return self._replace(log_share=np.maximum(self.scores - total, LEAST_LOG_SHARE))
 
 
 class LinkBatch(NamedTuple):
@@ -101,5 +107,8 @@ class Shortlists:
 
 
 def _log_share(scores: Array, of_all: Array) -> Array:
-    total = logsumexp(np.sort(of_all)[:, -SHORTLIST:], 1, keepdims=True)
-    return np.maximum(scores - total, -20)
+    return np.maximum(scores - _log_total(of_all), LEAST_LOG_SHARE)
+
+
+def _log_total(scores: Array) -> Array:
+    return logsumexp(np.sort(scores)[:, -SHORTLIST:], 1, keepdims=True)

@@ -97,9 +97,9 @@ class Paths(Evidence):
             return None
         reached = self.rules.walker.follow(strong, np.array([case.given]))
         for path, reach in zip(strong, reached):
-            if len(reach.node):
-                is_unstated = ~self.view.index.holds(case.direction, case.given, reach.node)
-                best = reach.node[np.lexsort((reach.walks, is_unstated))[-1]]
+            is_unstated = ~self.view.index.holds(case.direction, case.given, reach.node)
+            if is_unstated.any():
+                best = reach.node[(reach.walks * is_unstated).argmax()]
                 instead = self.graph.triple(case.direction.facts(case.given, best))
                 return Reason("path-elsewhere", self.rules.rule(case.direction, path), facts=(instead,))
         rule = self.rules.rule(case.direction, strong[0])
