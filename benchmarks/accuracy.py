@@ -217,8 +217,8 @@ def main():
     parts = {part.__name__: part for part in (ranking, renaming, evidence, recovery, errors, strangers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--graphs", nargs="+", default=["aifb", "mutag", "arco", "wn18rr"])
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--graphs", nargs="+", default=["aifb", "mutag", "arco", "wn18rr", "fb15k-237", "codex-s"])
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0, help="of the facts that are removed or planted")
     parser.add_argument("--shares", nargs="+", type=float, default=[0.1, 0.03, 0.25])
     options = parser.parse_args()
