@@ -41,6 +41,12 @@ def test_what_is_said_about_a_deprecated_term_is_no_use(tmp_path):
     assert kinds_found(loaded(tmp_path, BOOKS + turtle)) == set()
 
 
+def test_the_twin_of_a_deprecated_concepts_own_link_is_no_use(tmp_path):
+    turtle = ":old owl:deprecated true ; skos:broader :top . :top skos:narrower :old ."
+    assert kinds_found(loaded(tmp_path / "twin", turtle)) == set()
+    assert kinds_found(loaded(tmp_path / "use", turtle + ":other skos:narrower :old .")) == {"deprecated"}
+
+
 def test_a_replaced_entity_is_no_duplicate_of_its_successor(tmp_path):
     codes = "".join(f':x{n} :code "c{n}" .' for n in range(40)) + ':old :code "c1" .'
     assert kinds_found(loaded(tmp_path / "current", codes)) == {"duplicate"}

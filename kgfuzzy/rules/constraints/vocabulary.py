@@ -13,6 +13,7 @@ from rapidfuzz.distance import OSA
 
 from kgfuzzy import terms
 from kgfuzzy.arrays import Array
+from kgfuzzy.graph.directions import Direction
 from kgfuzzy.graph.glossary import REPLACED_BY, REPLACES, is_deprecating
 from kgfuzzy.graph.triples import IS_A, spelled
 from kgfuzzy.names import local
@@ -75,8 +76,17 @@ class Deprecated(OfTerm):
             mentioning = [self.graph.predicate_ids[term] for term in MENTIONING & self.graph.predicate_ids.keys()]
             is_of, is_to = self.entities[s], (p != IS_A) & self.entities[o * (p != IS_A)]
             is_use = is_to & ~is_of & ~np.isin(p, mentioning)
+            is_use[is_use] = ~self._is_stated_by_object(triples.array[is_use])
             mask = np.where(self.ontology.stated.contains(triples.array), is_use, is_of | is_to)
             yield self.using(Links(np.arange(len(s)), s, o).at(mask), Step("not-term"), grounds=self._replacement)
+
+    def _is_stated_by_object(self, links: Array) -> Array:
+        """Whether each only repeats what is said of its object, as skos:narrower repeats skos:broader."""
+        found = np.zeros(len(links), bool)
+        for p, q, is_reversed, is_declared in self.graph.twins.tolist():
+            if is_reversed and is_declared and len(at := np.flatnonzero(links[:, 1] == p)):
+                found[at] |= self.ontology.stated.contains(Direction.to_objects(q).facts(links[at, 2], links[at, 0]))
+        return found
 
     def _replacement(self, triple: Array) -> list[Reason]:
         better = self.better.get(term := self.graph.terms[triple[2]])
