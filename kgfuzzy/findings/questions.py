@@ -39,7 +39,7 @@ def answers(judge: Judge, directions: Sequence[Direction], given: int, top: int,
         known = known[known < judge.view.entities]
         scores = judge.blend.scores(direction, asked)[0].numpy()
         scores[known] = scores[judge.graph.literal[: len(scores)] & direction.asks_subject] = -np.inf
-        best = torch.from_numpy(scores).topk(min(top + 2 * SHORTLIST, len(scores)))[1].numpy()
+        best = torch.from_numpy(scores).topk(min(top + SHORTLIST, len(scores)))[1].numpy()
         triples = direction.facts(given, best[np.isfinite(scores[best])])
         triples = triples[judge.status(triples) == Status.OPEN]
         if with_known:

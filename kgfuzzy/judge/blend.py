@@ -56,6 +56,12 @@ class Blend:
             self._last_asked = last = Questions(self, direction, given, signals)
         return last
 
+    def covering(self, direction: Direction, given: Array) -> "Questions":
+        """For sorted entities: as `ask`, or the last batch if it is a small one that holds these questions."""
+        last = self._last_asked
+        is_usable = last and last.direction == direction and len(last.given) <= 64 and (np.diff(last.given) > 0).all()
+        return last if last and is_usable and np.isin(given, last.given).all() else self.ask(direction, given)
+
     def scores(self, direction: Direction, given: Array) -> Tensor:
         """(questions, entities)."""
         once, line = np.unique(given, return_inverse=True)

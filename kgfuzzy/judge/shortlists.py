@@ -74,9 +74,9 @@ class Shortlists:
             given, answer = direction.ends(links[of_predicate])
             askers, question = np.unique(given, return_inverse=True)
             for number, inside in positions_by_value(question // BATCH):
-                asked = self.blend.ask(direction, askers[number * BATCH : (number + 1) * BATCH])
+                asked = self.blend.covering(direction, askers[number * BATCH : (number + 1) * BATCH])
                 for part in batches(inside, 32 * BATCH):
-                    yield LinkBatch(asked, of_predicate[part], question[part] % BATCH, answer[part])
+                    yield LinkBatch(asked, of_predicate[part], np.searchsorted(asked.given, given[part]), answer[part])
 
     def askable(self, direction: Direction) -> Array:
         """The entities that may lack an answer in the direction, the likeliest first."""
