@@ -45,6 +45,10 @@ class Reach(NamedTuple):
     node: Array
     walks: Array
 
+    def where(self, is_wanted: Array) -> "Reach":
+        positions = np.flatnonzero(is_wanted)  # several times quicker than applying the mask to each array
+        return self if len(positions) == len(is_wanted) else Reach(*(array[positions] for array in self))
+
 
 class Links:
     """One hop's links as a matrix over just the nodes that it touches, so that no cost follows the graph's size."""
@@ -64,11 +68,12 @@ class Links:
     def after(self, reach: Reach, questions: int, correction: Reach | None) -> Reach:
         """One hop further. A hub is passed over when its links exceed its share of the question's budget."""
         at, found = find(self.sources, reach.node)
-        question, at, walks = reach.question[found], at[found], reach.walks[found]
+        question, at, walks = Reach(reach.question, at, reach.walks).where(found)
         if not len(at):
             return Reach(question, at, walks)
-        wanted = self.sizes[at] * np.bincount(question)[question] <= BUDGET
-        question, at, walks = question[wanted], at[wanted], walks[wanted]
+        question, at, walks = Reach(question, at, walks).where(
+            self.sizes[at] * np.bincount(question)[question] <= BUDGET
+        )
         if self.sizes[at].sum() < FEW_LINKS and not (correction and correction.walks.any()):
             owner, position = spans(self.matrix.indptr[at], self.sizes[at])
             keys, walks = totals(question[owner] * len(self.targets) + self.matrix.indices[position], walks[owner])
@@ -99,10 +104,9 @@ class Walker:
         for path in paths:
             for hops in (path[:length] for length in range(1, len(path) + 1) if path[:length] not in reached):
                 correction = self._through_end(hops, starts, reached[hops[:1]]) if len(hops) == 3 else None
-                question, node, walks = self.links(hops[-1]).after(reached[hops[:-1]], len(starts), correction)
-                entity = node % self.entities if hops[-1].leg == Leg.OUT else node
-                wanted = (walks > 0) & (entity != starts[question])
-                reached[hops] = Reach(question[wanted], node[wanted], walks[wanted])
+                reach = self.links(hops[-1]).after(reached[hops[:-1]], len(starts), correction)
+                entity = reach.node % self.entities if hops[-1].leg == Leg.OUT else reach.node
+                reached[hops] = reach.where((reach.walks > 0) & (entity != starts[reach.question]))
         return [reached[path] for path in paths]
 
     def witness(self, path: Path, start: int, end: int) -> list[int] | None:
