@@ -18,7 +18,7 @@ from kgfuzzy.names import Names
 
 
 class Axiom(NamedTuple):
-    """A row of `queries/constraints.rq`."""
+    """The rows that `queries/constraints.rq` gives for one constraint."""
 
     form: str  # such as `range` or `at-most`
     predicate: str | None

@@ -31,7 +31,7 @@ BREACHES = {
     "domain": "the subject lies outside the declared domain ({terms})",
     "range": "the object lies outside the declared range ({terms})",
     "restriction": "the object lies outside what the subject's class allows ({terms})",
-    "disjoint": "one end has a class that is disjoint with the declared one ({terms})",
+    "disjoint": "one end has a class that is disjoint with the class required there ({terms})",
     "datatype": "the object is not of the declared datatype or class ({terms})",
     "value": "the value lies outside the declared datatype ({terms})",
     "ill-formed": "the literal is no well-formed {terms}",

@@ -89,7 +89,10 @@ class Enumeration(OfEnd):
 
 
 class DisjointEnd(OfEnd):
-    """Either the link is wrong, or the class that its end is stated to have."""
+    """An end has a class that is disjoint with the domain or range, so either the link or that class is wrong.
+
+    Two disjoint classes of one individual are a `clash` instead.
+    """
 
     name, axiom_forms, is_contradiction = "disjoint", ("domain", "range", "only"), True
 
