@@ -10,11 +10,13 @@ from scipy.special import logsumexp
 from kgfuzzy.arrays import Array, batches, positions_by_value
 from kgfuzzy.graph.directions import Direction
 from kgfuzzy.judge.blend import Blend, Questions
+from kgfuzzy.judge.cores import on_all_cores
 from kgfuzzy.judge.evidence.cardinality import Cardinality
 
 POOL = 1024  # entities that are scored for every question of a direction; the others need sparse evidence
 SHORTLIST = 12  # candidates of a question from the pool, and as many from outside it
 BATCH = 256  # questions
+AT_ONCE = 16  # batches
 NO_SCORE, LEAST_LOG_SHARE = -1e4, -20
 
 
@@ -66,7 +68,8 @@ class Shortlists:
         return Candidates(asked.direction, asked.given[question], answers, evidence, scores, log_share)
 
     def of_questions(self, direction: Direction, given: Array) -> Iterator[Candidates]:
-        return (self.best(self.blend.ask(direction, batch)) for batch in batches(given, BATCH))
+        for part in batches(given, AT_ONCE * BATCH):
+            yield from on_all_cores(lambda batch: self.best(self.blend.ask(direction, batch)), batches(part, BATCH))
 
     def batches_of(self, links: Array) -> Iterator[LinkBatch]:
         for p, of_predicate in positions_by_value(links[:, 1]):

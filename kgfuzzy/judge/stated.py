@@ -14,6 +14,7 @@ from kgfuzzy.arrays import Array, distinct, positions_by_value
 from kgfuzzy.graph.directions import Direction
 from kgfuzzy.judge import regression
 from kgfuzzy.judge.blend import REASONS, EvidenceSet
+from kgfuzzy.judge.cores import on_all_cores
 from kgfuzzy.judge.evidence.base import Case, Evidence, OfCandidate
 from kgfuzzy.judge.regression import Labels
 from kgfuzzy.rules.rule import Reason
@@ -69,12 +70,16 @@ class Stated:
 
     def likelihood_ratios(self, links: Array) -> Array:
         found = np.ones(len(links))
-        for p, at in positions_by_value(links[:, 1]):
-            direction = self.view.narrow_direction(p)
+
+        def fill_in(at: Array) -> None:
+            direction = self.view.narrow_direction(int(links[at[0], 1]))
             if models := self.models(direction):
                 for part in np.array_split(at, len(at) // (16 * BATCH) + 1):
                     log_odds = self._log_odds(models, direction, links[part], self.features(direction, links[part]))
                     found[part] = np.exp(np.minimum(logsumexp(-log_odds.astype(float), 1), 30)) / log_odds.shape[1]
+
+        by_predicate = sorted((at for _, at in positions_by_value(links[:, 1])), key=len, reverse=True)
+        on_all_cores(fill_in, by_predicate)
         return found
 
     def reasons(self, links: Array) -> list[list[Reason]]:

@@ -1,6 +1,6 @@
 """Finds the paths that usually imply a predicate."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -20,14 +20,19 @@ WIDEST = 4000  # candidates that a rule may name for an average question
 WORTH_BY_LENGTH = np.array([0, 20, 4, 1])  # short paths are rarer than long ones and say more
 
 
-def mine(view: View, predicates: Iterable[int], seed: int) -> PathRules:
+def mine(view: View, predicates: Sequence[int], seed: int, each: Callable[..., Iterable[None]] = map) -> PathRules:
+    """`each` works like `map`, and may take the predicates in any order."""
     rules, search = PathRules(view, {}), _Search(view)
-    for p in predicates:
+
+    def mine_predicate(p: int) -> None:
         direction = Direction.to_objects(p)
         paths = search.paths(direction, np.random.default_rng([seed, p]))
         paths += [variant for path in paths[: TRIED // 2] for variant in _among_peers(path)]
         _choose(rules, direction, paths)
         _choose(rules, direction.reverse, [reverse_path(path) for path in paths])
+
+    list(each(mine_predicate, predicates))
+    rules.paths = dict(sorted(rules.paths.items()))
     return rules
 
 

@@ -15,6 +15,7 @@ from kgfuzzy.graph.view import View
 from kgfuzzy.judge.blend import Blend, EvidenceSet, Weights, prior_weights
 from kgfuzzy.judge.calibration import calibrate
 from kgfuzzy.judge.completeness import Completeness
+from kgfuzzy.judge.cores import on_all_cores
 from kgfuzzy.judge.evidence import EVIDENCE
 from kgfuzzy.judge.judge import Judge
 from kgfuzzy.judge.shares import Pin
@@ -79,7 +80,7 @@ class Trained:
             if self.settings.evidence:
                 with bar("Weighing the evidence"):
                     targets = np.flatnonzero(self.graph.targets).tolist()
-                    rules = mine(View(self.graph, complete=False), targets, self.settings.seed)
+                    rules = mine(View(self.graph, complete=False), targets, self.settings.seed, on_all_cores)
                     self._on_train, ranker = EvidenceSet(rules), ranker._replace(paths=rules.paths)
                     if len(self._validation):
                         blend = Blend(self._on_train, self._embedding(self.evaluated, device), weights)
@@ -96,7 +97,8 @@ class Trained:
             with bar("Calibrating"):
                 directions = [self._on_all.view.narrow_direction(p) for p in self._largest.tolist()]
                 alone = Completeness(self._on_all, {}, missing_share)
-                pins = {direction.predicate: pin for direction in directions if (pin := alone.pin(direction))}
+                found = zip(directions, on_all_cores(alone.pin, directions))
+                pins = {direction.predicate: pin for direction, pin in found if pin}
                 completeness = Completeness(self._on_all, pins, missing_share)
                 calibration = calibrate(blends, completeness, self._validation, self.settings.seed)
             self.scale = Scale(calibration.weights, pins)
