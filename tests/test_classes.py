@@ -52,11 +52,17 @@ def test_suggestions_are_neither_entailed_nor_disjoint(pets):
 
 @pytest.mark.parametrize(
     ("entity", "c", "low", "high"),
-    [("stray", "Animal", 1, 1), ("muddled", "Cat", 0, 0), ("stray", "Pet", 0.9, 1), ("stray", "Dog", 0, 0.1)],
+    [("vague", "Animal", 1, 1), ("muddled", "Cat", 0, 0), ("stray", "Pet", 0.9, 1), ("stray", "Dog", 0, 0.1)],
 )
 def test_one_class_is_judged(pets, entity, c, low, high):
     (row,) = pets.predict(e(entity), "rdf:type", e(c))
     assert low <= row["probability"] <= high and row["reasons"]
+
+
+def test_a_class_that_a_domain_entails_is_as_certain_as_its_link_allows(pets):
+    (link,) = pets.predict(e("stray"), e("owner"), e("p0"))
+    (row,) = pets.predict(e("stray"), "rdf:type", e("Animal"))
+    assert row["probability"] == (1 if link["probability"] >= 0.5 else pytest.approx(link["probability"]))
 
 
 def test_members_of_a_class_and_known_classes(pets):

@@ -55,6 +55,7 @@ def likely(survey):
         ("Apollodotus I", "Apollodotus II", "NUMBERED"),
         ("Channel_133", "Channel_134", "NUMBERED"),
         ("Vitamin A", "Vitamin B", "NUMBERED"),
+        ("a", "b", "DIFFERENT"),
         ("Room 1.2", "Room 2.1", "NUMBERED"),
         ("東京大学", "京都大学", "DIFFERENT"),
     ],

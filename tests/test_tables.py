@@ -283,7 +283,7 @@ def test_damaged_tables_give_valid_triples_or_a_message(load):
 
 
 SIZES = """amie_dot_plain.tsv 3 amie_iri_dot.tsv 2 apoc.csv 5 cp1252.csv 1 extra_column.tsv 5 gephi.csv 2 graph.zip 2
-graph.tar.gz 2 hetio.sif 2 kgtk3.tsv 4 kgx 8 kgx_neg.tsv 1 labelled.csv 1 labelled_nohdr.txt 1 mix 3 neo_nodes.csv 6
+graph.tar.gz 2 hetio.sif 2 kgtk3.tsv 4 kgx 8 kgx_neg.tsv 1 labelled.csv 1 labelled_nohdr.txt 1 mix 15 neo_nodes.csv 6
 neo_rels4.csv 2 openke 4 pandas3.csv 2 pipe.tsv 3 schemaorg.jsonld 5 space.txt 3 sparql.tsv 2 triples.xlsx 2 utf16.txt 1
 weights.tsv 2""".split()  # noqa: SIM905
 

@@ -87,7 +87,7 @@ class Spelling:
             if not many or (are_initials and shortest > 1 and "".join(first).isalpha()):
                 return Likeness.VARIANT
             return Likeness.NUMBERED if all(map(NUMERAL.fullmatch, many)) and len(many[0]) < 4 else Likeness.CONTAINED
-        if all(len(word) == 1 for word in (*few, *many)):
+        if shared and all(len(word) == 1 for word in (*few, *many)):
             return Likeness.NUMBERED
         if 6 * len(few) <= shortest:
             return Likeness.CONTAINED
